@@ -55,8 +55,8 @@ def test_the_example_files_pass(project, page):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_python_examples_run_and_pytest_commands_parse(page, request):
     for code in blocks(page, "python"):
-        # The examples of python.md are run by tests/test_packaging.py.
-        if "(..., " in code or page.name == "python.md":
+        # Those of python.md are run by tests/test_packaging.py, and of architecture.md by exchange/test_new_kind.py.
+        if "(..., " in code or page.name in ("python.md", "architecture.md"):
             compile(code, page.name, "exec")
         else:
             exec(code, {"__name__": __name__})

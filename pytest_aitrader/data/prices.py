@@ -50,6 +50,10 @@ class Action(NamedTuple):
         """What a share that was worth `price` is worth once holders have had the dividend and the new shares."""
         return float(max(Fraction(str(price)) - Fraction(str(self.dividend)), Fraction(0)) / self.ratio)
 
+    def shares_after(self, shares: Decimal) -> Decimal:
+        """What the split makes of `shares`, with any fraction."""
+        return shares * self.ratio.numerator / self.ratio.denominator
+
     def paid(self, dividends: bool) -> "Action":
         """The action under rules that pay `dividends`, or do not."""
         return self if dividends else self._replace(dividend=0.0)

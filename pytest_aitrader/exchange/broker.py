@@ -3,7 +3,6 @@
 from dataclasses import replace
 from datetime import datetime
 from decimal import ROUND_DOWN, Context, Decimal, localcontext
-from typing import Any
 
 from pytest_aitrader.errors import suggestion
 from pytest_aitrader.exchange.entries import Fill, Reason, Rejection, Resting
@@ -12,6 +11,7 @@ from pytest_aitrader.exchange.ledger import EXACT, Ledger
 from pytest_aitrader.exchange.orders import Order, read_number
 from pytest_aitrader.exchange.pricing import Pricing
 from pytest_aitrader.exchange.view import View
+from pytest_aitrader.markets.order_kinds import KINDS
 from pytest_aitrader.markets.rulebook import CENT, ZERO, Rulebook, Side, exact, spelled
 
 LONGEST_SYMBOL = 40
@@ -66,7 +66,7 @@ class Broker:
     def review(self, order: Order, time: datetime | None = None) -> Fill | Rejection | Resting:
         """The fill or the rejection of `order`, or how it would rest."""
         time, side, name = time or self.view.now, order.side, self.symbol(order.symbol)
-        terms: dict[str, Any] = {"limit": read_number(order.limit), "stop": read_number(order.stop)}
+        terms = {kind: number for kind, given in order.terms.items() if (number := read_number(given)) is not None}
         with localcontext(EXACT):
             amount = read_number(order.quantity, self.ledger.positions.get(name))
             outcome: Fill | Resting | Problem
@@ -77,8 +77,9 @@ class Broker:
             elif problem := self._terms_problem(order):
                 outcome = problem
             else:
-                outcome = self._outcome(Resting(time, side, name, amount, self.ledger.last_id + 1, **terms))
-            return Rejection(time, side, name, amount, *outcome, **terms) if isinstance(outcome, tuple) else outcome
+                new = Resting(time, side, name, amount, self.ledger.last_id + 1, terms)
+                outcome = self._outcome(new.following(exact(self.view.prices[name])))
+            return Rejection(time, side, name, amount, *outcome, terms) if isinstance(outcome, tuple) else outcome
 
     def fill(self, order: Resting, price: Decimal, time: datetime, quote: Decimal | None) -> Fill | Problem:
         """The fill of `order` at `price`, or why the account or the rules do not allow it."""
@@ -86,7 +87,7 @@ class Broker:
         if problem := self._order_problem(side, symbol, quantity, price, self.funds(without=order.id)):
             return problem
         fees = self.fees(side, symbol, price, quantity)
-        return Fill(time, side, symbol, quantity, price, fees, limit=order.limit, stop=order.stop, quote=quote)
+        return Fill(time, side, symbol, quantity, price, fees, terms=order.terms, quote=quote)
 
     def largest(self, side: Side, symbol: str, value: Decimal | None = None) -> Decimal:
         """The largest order that would fill now, or 0. With `value`, a buy costs and a sale is worth at most that."""
@@ -100,7 +101,6 @@ class Broker:
 
     def _outcome(self, order: Resting) -> Fill | Resting | Problem:
         side, symbol, quantity = order.side, order.symbol, order.quantity
-        may_rest = order.limit is not None or order.stop is not None
         if symbol in self.view.openings:
             order = order.after(self._quote(symbol))
         outcome: Fill | Problem | None = self._market_problem(side, symbol)
@@ -108,7 +108,7 @@ class Broker:
             quote = self._quote(symbol)
             if order.accepts(price := self.pricing.price(side, symbol, quantity, quote)):
                 outcome = self.fill(order, price, order.time, quote if self.rulebook.impact else None)
-        if outcome and (isinstance(outcome, Fill) or not may_rest or outcome[0] not in _PASSING):
+        if outcome and (isinstance(outcome, Fill) or not order.terms or outcome[0] not in _PASSING):
             return outcome
         if len(self.ledger.open) >= MOST_OPEN_ORDERS:
             return "too_many_orders", f"At most {MOST_OPEN_ORDERS} orders can be open. Cancel one first."
@@ -124,11 +124,12 @@ class Broker:
         return exact(self.view.openings[symbol].price)
 
     def _terms_problem(self, order: Order) -> Problem | None:
-        for kind, given in (("limit", order.limit), ("stop", order.stop)):
-            if given is not None and kind not in self.rulebook.orders:
+        for kind, given in order.terms.items():
+            if kind not in self.rulebook.orders:
                 return "invalid_price", f"There are no {kind} orders here. Leave {kind} out."
-            if given is not None and not (read_number(given) or ZERO) > 0:
-                return "invalid_price", f"The {kind} must be a price above 0, or be left out."
+            if not (read_number(given) or ZERO) > 0:
+                need = "a price" if KINDS[kind].is_price else "a number"
+                return "invalid_price", f"The {kind} must be {need} above 0, or be left out."
         return None
 
     def _market_problem(self, side: Side, symbol: str) -> Problem | None:
@@ -245,5 +246,5 @@ class Broker:
         return self.view.market.currency
 
 
-# A market order is rejected for these, and a limit or stop order waits them out.
+# A market order is rejected for these, and an order with terms waits them out.
 _PASSING = ("not_trading", "price_limit", "t_plus_one")

@@ -75,6 +75,7 @@ class Clock:
             view.openings = {symbol: Opening(bar.open, bar.reference, bar.name) for symbol, bar in timely.items()}
             with localcontext(EXACT):
                 matching.match_in_bar(self.broker, timely)
+                matching.follow_closes(self.broker, timely)
         view.openings = {}
         self._finish_bars(span.end)
         if not (late and any((symbol, span.start) in late for symbol in self.ledger.positions)):
@@ -133,9 +134,9 @@ class Clock:
                 self.ledger.post(Adjustment(view.now, "dividend", symbol, ZERO, held * dividend))
             if held and ratio != 1:
                 step = rulebook.step_of(symbol)
-                due = held * ratio.numerator / ratio.denominator
+                due = action.shares_after(held)
                 whole = due // step * step
                 in_lieu = ((due - whole) * exact(view.prices[symbol])).quantize(CENT)
                 self.ledger.post(Adjustment(view.now, "split", symbol, whole - held, in_lieu))
             if ratio != 1:
-                matching.apply_split(self.broker, symbol, ratio)
+                matching.apply_split(self.broker, action)

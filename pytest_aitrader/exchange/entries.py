@@ -1,10 +1,11 @@
 """What can be entered in the books."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from datetime import datetime
 from decimal import Decimal
 from typing import Literal, Self
 
+from pytest_aitrader.markets.order_kinds import Terms, following
 from pytest_aitrader.markets.rulebook import ZERO, Side
 
 Reason = Literal[
@@ -36,8 +37,7 @@ class Fill:
     price: Decimal
     fees: Decimal
     _: KW_ONLY
-    limit: Decimal | None = None
-    stop: Decimal | None = None
+    terms: Terms = field(default_factory=dict)
     id: int | None = None
     """That of the resting order that it ends."""
     quote: Decimal | None = None
@@ -57,30 +57,41 @@ class Rejection:
     quantity: Decimal | None
     reason: Reason
     message: str
-    _: KW_ONLY
-    limit: Decimal | None = None
-    stop: Decimal | None = None
+    terms: Terms = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Resting:
-    """A limit, stop or stop-limit order that waits. Entered again under its `id`, it replaces itself."""
+    """An order that waits. Entered again under its `id`, it replaces itself."""
 
     time: datetime
     side: Side
     symbol: str
     quantity: Decimal
     id: int
-    limit: Decimal | None = None
-    stop: Decimal | None = None
+    terms: Terms = field(default_factory=dict)
     triggered: bool = False
     reserved: Decimal = ZERO
     """The cash that a buy sets aside."""
 
     @property
+    def limit(self) -> Decimal | None:
+        """The worst price that it accepts."""
+        return self.terms.get("limit")
+
+    @property
+    def stop(self) -> Decimal | None:
+        """The price that it waits for."""
+        return self.terms.get("stop")
+
+    @property
     def waits_for_stop(self) -> bool:
         """Whether it has a stop that the price has not reached."""
         return self.stop is not None and not self.triggered
+
+    def following(self, quote: Decimal) -> Self:
+        """The order with the limit and the stop that its terms come to at `quote`."""
+        return replace(self, terms=following(self.terms, self.side, quote)) if self.terms else self
 
     def after(self, quote: Decimal) -> Self:
         """The order once the market has traded at `quote`."""

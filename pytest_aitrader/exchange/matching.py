@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from decimal import Decimal
-from fractions import Fraction
 
-from pytest_aitrader.data.prices import Bar
+from pytest_aitrader.data.prices import Action, Bar
 from pytest_aitrader.exchange.broker import Broker
 from pytest_aitrader.exchange.entries import Cancellation, Fill, Resting
-from pytest_aitrader.exchange.orders import PRICE_DIGITS
+from pytest_aitrader.exchange.orders import PRICE_DIGITS, rescaled
 from pytest_aitrader.markets.rulebook import exact
 
 
@@ -47,18 +46,22 @@ def match_in_bar(broker: Broker, bars: Mapping[str, Bar]) -> None:
             _meet(broker, order, best, at_limit=True)
 
 
-def apply_split(broker: Broker, symbol: str, ratio: Fraction) -> None:
+def follow_closes(broker: Broker, bars: Mapping[str, Bar]) -> None:
+    """Move the limits and stops that depend on the market. They hold from the next bar."""
+    for order in list(broker.ledger.open.values()):
+        bar = bars.get(order.symbol)
+        if bar and order.time < bar.end and (moved := order.following(exact(bar.close))) != order:
+            broker.ledger.post(moved)
+
+
+def apply_split(broker: Broker, split: Action) -> None:
     """Restate the symbol's orders in new shares. A reverse split, or one that breaks their lots, cancels them."""
-    for order in [order for order in broker.ledger.open.values() if order.symbol == symbol]:
-        quantity = order.quantity * ratio.numerator / ratio.denominator
-        if ratio < 1 or broker.rulebook.round_down("buy", symbol, quantity, quantity) != quantity:
+    for order in [order for order in broker.ledger.open.values() if order.symbol == split.symbol]:
+        quantity = split.shares_after(order.quantity)
+        if quantity < order.quantity or broker.rulebook.round_down("buy", order.symbol, quantity, quantity) != quantity:
             broker.ledger.post(Cancellation(broker.view.now, order.id, "split"))
-            continue
-        limit, stop = (
-            price and PRICE_DIGITS.divide(price * ratio.denominator, ratio.numerator)
-            for price in (order.limit, order.stop)
-        )
-        broker.ledger.post(replace(order, quantity=quantity, limit=limit, stop=stop))
+        else:
+            broker.ledger.post(replace(order, quantity=quantity, terms=rescaled(order.terms, order.quantity, quantity)))
 
 
 def _meet(broker: Broker, order: Resting, quote: Decimal, at_limit: bool, inside: bool = True) -> bool:

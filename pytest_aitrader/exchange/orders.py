@@ -1,10 +1,12 @@
 """What an agent asks the broker for."""
 
 import numbers
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from decimal import Context, Decimal, InvalidOperation
-from typing import Self
+from typing import Any, Self
 
+from pytest_aitrader.markets.order_kinds import KINDS
 from pytest_aitrader.markets.rulebook import Side
 
 LARGEST_NUMBER = Decimal("1e18")
@@ -14,23 +16,24 @@ PRICE_DIGITS = Context(prec=15)
 
 @dataclass(frozen=True)
 class Order:
-    """An order as the agent sent it. With a `limit` or a `stop` it may rest; without, it is a market order."""
+    """An order as the agent sent it. With `terms` it may rest; without, it is a market order."""
 
     side: Side
     symbol: object
     quantity: object
     """All but `side` may be anything. The broker reads them, so that a mistake is entered as a rejection."""
-    limit: object = None
-    stop: object = None
+    terms: Mapping[str, object] = field(default_factory=dict)
+    """By the name of their kind, such as "limit"."""
 
     def in_real_prices(self, factor: Decimal) -> Self:
         """The order of an agent to whom a mask shows prices times `factor`."""
+        return replace(self, terms=rescaled(self.terms, Decimal(1), factor))
 
-        def real(given: object) -> object:
-            price = read_number(given)
-            return given if price is None else PRICE_DIGITS.divide(price, factor)
 
-        return replace(self, limit=real(self.limit), stop=real(self.stop))
+def rescaled(terms: Mapping[str, Any], times: Decimal, over: Decimal) -> dict[str, Any]:
+    """`terms` with each price in other shares. What is not a number stays, for the broker to reject."""
+    prices = {name: read_number(given) for name, given in terms.items() if KINDS[name].is_price}
+    return {**terms, **{name: PRICE_DIGITS.divide(price * times, over) for name, price in prices.items() if price}}
 
 
 def read_number(given: object, held: Decimal | None = None) -> Decimal | None:

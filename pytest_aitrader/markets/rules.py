@@ -7,9 +7,8 @@ from typing import Any
 
 from pytest_aitrader.errors import AitraderError, unknown
 from pytest_aitrader.markets.market import Market
+from pytest_aitrader.markets.order_kinds import KINDS
 from pytest_aitrader.markets.rulebook import Rulebook, exact
-
-KINDS = ("limit", "stop")
 
 
 @dataclass(frozen=True)
@@ -46,8 +45,9 @@ class Rules:
     def __post_init__(self) -> None:
         kinds = list(self.orders) if isinstance(self.orders, list | tuple | set) else [self.orders]
         for kind in kinds:
-            if kind not in KINDS:
-                raise AitraderError(f"orders= takes 'limit' and 'stop', not {kind!r}. Both together allow stop-limit.")
+            if kind not in list(KINDS):
+                known = " and ".join(map(repr, KINDS))
+                raise AitraderError(f"orders= takes {known}, not {kind!r}. A stop and a limit allow stop-limit orders.")
         object.__setattr__(self, "orders", tuple(kind for kind in KINDS if kind in kinds))
         if self.short not in (True, False):
             raise AitraderError(f"short={self.short!r} must be True or False.")

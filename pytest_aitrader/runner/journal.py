@@ -14,6 +14,7 @@ from pydantic import TypeAdapter
 
 from pytest_aitrader.errors import AitraderError
 from pytest_aitrader.exchange.entries import Cancellation, Fill, OrderEntry, Rejection, Resting
+from pytest_aitrader.markets.order_kinds import KINDS
 from pytest_aitrader.storage import digest, write_atomically
 from pytest_aitrader.tools.gateway import Json
 
@@ -143,7 +144,8 @@ class Journal:
         """Append an order, with its numbers as exact text."""
         event = "resting" if isinstance(order, Resting) else "cancel" if isinstance(order, Cancellation) else "order"
         set_ = {each.name: value for each in fields(order) if (value := getattr(order, each.name)) is not each.default}
-        self.note(event, bar, **{**set_, "time": order.time.isoformat()})
+        terms = set_.pop("terms", {})
+        self.note(event, bar, **{**set_, **terms, "time": order.time.isoformat()})
 
     def _take(self, event: Json) -> None:
         entries = self.bars.setdefault(event["bar"], Entries())
@@ -155,7 +157,8 @@ class Journal:
                 self._request = (*self._request[: event["kept"]], *event["request"])
                 entries.replies.append(Reply(self._request, event["output"]))
             case "order" | "resting" | "cancel":
-                entries.orders.append(_ORDERS[event["event"]].validate_python(event))
+                terms = {kind: event[kind] for kind in KINDS if kind in event}
+                entries.orders.append(_ORDERS[event["event"]].validate_python({**event, "terms": terms}))
             case "search":
                 entries.searches.append(event)
             case "fail":

@@ -91,7 +91,7 @@ def _told(order: OrderEntry) -> str:
     what = f"{order.side} {order.quantity} {order.symbol}"
     if isinstance(order, Fill):
         return f"{what} at {order.price}, fees {order.fees}"
-    return f"{what}, limit {order.limit}, stop {order.stop}"
+    return ", ".join([what, *(f"{kind} {number}" for kind, number in order.terms.items())])
 
 
 def _mismatch(problem: str, recorded: Sequence[str], now: Sequence[str]) -> AitraderError:

@@ -1,6 +1,6 @@
 """What a scenario is, once its arguments are checked."""
 
-import sys
+import inspect
 import traceback
 from collections.abc import Sequence
 from dataclasses import asdict, astuple, dataclass
@@ -27,7 +27,7 @@ class Origin:
     """Where a scenario is declared: in the module that is being imported, or else in the code that calls for it."""
 
     def __init__(self, id: str | None) -> None:
-        frames = [frame for frame, _ in traceback.walk_stack(sys._getframe())]  # noqa: SLF001
+        frames = [frame for frame, _ in traceback.walk_stack(inspect.currentframe())]
         imported = (
             frame
             for frame in frames

@@ -16,7 +16,7 @@ def plain(number: Decimal | float) -> int | float:
 
 def terms_of(order: Resting) -> Json:
     """A resting order in plain numbers."""
-    prices = {name: float(price) for name, price in (("limit", order.limit), ("stop", order.stop)) if price}
+    prices = {kind: float(number) for kind, number in order.terms.items()}
     terms = {"id": order.id, "side": order.side, "symbol": order.symbol, "quantity": plain(order.quantity), **prices}
     return terms | ({"triggered": True} if order.triggered else {})
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from pytest_aitrader.markets.order_kinds import KINDS
 from pytest_aitrader.markets.rulebook import spelled
 from pytest_aitrader.tools.gateway import Json, Snapshot
 
@@ -98,7 +99,7 @@ def _orders(state: Snapshot) -> list[str]:
 def _order(order: Json) -> str:
     """For example "order 3 filled: buy 10 AAA at 99.5" and "order 4: sell 10 AAA, stop 90"."""
     head = " ".join(filter(None, [f"order {order['id']}" if "id" in order else "", order.get("status")]))
-    prices = "".join(f", {kind} {spelled(order[kind])}" for kind in ("stop", "limit") if kind in order)
+    prices = "".join(f", {kind} {spelled(order[kind])}" for kind in reversed(KINDS) if kind in order)
     price = f" at {spelled(float(format(order['price'], '.10g')))}" if "price" in order else ""
     why = order.get("reason") or ("stop reached" if order.get("triggered") else "")
     what = f"{order['side']} {spelled(order['quantity'])} {order['symbol']}"

@@ -178,7 +178,8 @@ def _order(order: Fill | Rejection | Resting) -> Order:
         "fees": None,
         "reason": None,
     }
-    more = {name: float(price) for name in ("limit", "stop", "quote") if (price := getattr(order, name, None))}
+    numbers = {**order.terms, "quote": getattr(order, "quote", None)}
+    more = {name: float(number) for name, number in numbers.items() if number}
     entry.update(cast(Order, more | {name: True for name in ("inside", "forced") if getattr(order, name, False)}))
     if isinstance(order, Fill):
         return {**entry, "price": float(order.price), "fees": float(order.fees)}

@@ -3,6 +3,7 @@
 from pytest_aitrader.exchange.broker import Broker
 from pytest_aitrader.exchange.margin import MAINTENANCE
 from pytest_aitrader.exchange.pricing import IMPACT_BARS
+from pytest_aitrader.markets.order_kinds import KINDS
 
 
 def rules_in_force(broker: Broker) -> list[str]:
@@ -31,15 +32,10 @@ def _account(broker: Broker) -> list[str]:
 
 
 def _orders(broker: Broker) -> list[str]:
-    kinds = broker.rulebook.orders
-    rules = {
-        "limit": "A limit order fills at its limit or better.",
-        "stop": "A stop order waits until the price rises (buy) or falls (sell) to its stop, and then trades at the "
-        "market's price, which may be far beyond the stop.",
-    }
+    kinds = [KINDS[name] for name in broker.rulebook.orders]
     lasting = "An open order stays until it fills or you cancel it, and reserves its cash or shares."
-    both = ["With both a stop and a limit, an order becomes a limit order at its stop."] * (len(kinds) > 1)
-    return [*(rules[kind] for kind in kinds), *both, *[lasting] * bool(kinds)]
+    both = ["With both a stop and a limit, an order becomes a limit order at its stop."]
+    return [*(kind.rule for kind in kinds), *both * (len({kind.sets for kind in kinds}) > 1), *[lasting] * bool(kinds)]
 
 
 def _market(broker: Broker) -> list[str]:

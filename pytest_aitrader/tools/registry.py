@@ -4,6 +4,7 @@ import inspect
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Annotated, Any, Self, TypeVar, get_type_hints
 
 from pydantic import BeforeValidator, ConfigDict, TypeAdapter, ValidationError, WithJsonSchema, create_model
@@ -70,13 +71,17 @@ class Tool:
     """What a model's provider needs to know of an external tool."""
 
     @classmethod
-    def of(cls, function: Callable[..., Json], name: str, read_only: bool) -> Self:
-        """The tool for a function of a gateway and of typed arguments. Its docstring describes it to the agent."""
+    def of(cls, function: Callable[..., Json], name: str, read_only: bool, *more: tuple[str, Any]) -> Self:
+        """The tool for a function of a gateway and of typed arguments. Its docstring describes it to the agent.
+
+        `more` has the name and the type of each optional argument that goes to its `**` parameter.
+        """
         hints = get_type_hints(function, include_extras=True)
         fields: dict[str, Any] = {
             key: (hints[key], ... if parameter.default is parameter.empty else parameter.default)
             for key, parameter in list(inspect.signature(function).parameters.items())[1:]
-        }
+            if parameter.kind is not parameter.VAR_KEYWORD
+        } | {key: (hint, None) for key, hint in more}
         model = create_model(name, __config__=ConfigDict(extra="forbid"), **fields)
         made = model.model_json_schema(schema_generator=_PlainSchema)
         properties, required = made["properties"], made.get("required", [])
@@ -126,16 +131,28 @@ class Tool:
         return arguments
 
 
-REGISTERED: list[tuple[Tool, Callable[[Specification], bool] | None]] = []
+REGISTERED: list[Callable[[Specification | None], Tool | None]] = []
+"""Each gives its tool, if the scenario has it."""
 
 
 def tool(
-    *, read_only: bool = False, name: str | None = None, when: Callable[[Specification], bool] | None = None
+    *,
+    read_only: bool = False,
+    name: str | None = None,
+    when: Callable[[Specification], bool] | None = None,
+    more: Callable[[Specification], Mapping[str, Any]] = lambda scenario: {},
 ) -> Callable[[Function], Function]:
     """Register a tool, for all scenarios or for those that `when` chooses. A later one replaces one of its name."""
 
     def register(function: Function) -> Function:
-        REGISTERED.append((Tool.of(function, name or function.__name__, read_only), when))
+        make = cache(partial(Tool.of, function, name or function.__name__, read_only))
+
+        def tool_in(scenario: Specification | None) -> Tool | None:
+            if when is None:
+                return make()
+            return make(*more(scenario).items()) if scenario and when(scenario) else None
+
+        REGISTERED.append(tool_in)
         return function
 
     return register

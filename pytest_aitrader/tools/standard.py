@@ -1,11 +1,13 @@
 """The desk's own tools. What a model is told of them is part of the prompt: see `simulation.prompt.VERSION`."""
 
 from datetime import datetime
+from functools import cache
 from typing import Annotated, Any
 
 from pydantic import Field, SkipValidation, WithJsonSchema
 
 from pytest_aitrader.exchange.orders import Order
+from pytest_aitrader.markets.order_kinds import KINDS
 from pytest_aitrader.scenario.specification import Specification
 from pytest_aitrader.tools import calculator
 from pytest_aitrader.tools.gateway import Gateway, Json, ToolError
@@ -26,14 +28,11 @@ Note = Annotated[Text, Field(description=f"At most {LONGEST_ARGUMENT} characters
 OrderSymbol = Annotated[AnyText, _SYMBOL]
 Quantity = Annotated[float, SkipValidation, Field(description="How many shares or coins, not an amount of money.")]
 OrderSide = Annotated[Text, WithJsonSchema({"type": "string", "enum": ["buy", "sell"], "description": "buy or sell"})]
-_Price = Annotated[Any, WithJsonSchema({"type": "number"})]
-LimitPrice = Annotated[_Price, Field(description="The worst price to accept. Leave it out for none.")]
-StopPrice = Annotated[_Price, Field(description="The order waits until the price reaches this. Leave it out for none.")]
 
 
 def tools_of(scenario: Specification | None) -> dict[str, Tool]:
     """The desk's tools in `scenario`, by name. Without one, those that every scenario has."""
-    return {each.name: each for each, when in REGISTERED if when is None or (scenario and when(scenario))}
+    return {each.name: each for tool_in in REGISTERED if (each := tool_in(scenario))}
 
 
 def place(gateway: Gateway, order: Order) -> Json:
@@ -118,21 +117,25 @@ def sell(gateway: Gateway, symbol: OrderSymbol, quantity: Quantity) -> Json:
     return place(gateway, Order("sell", symbol, quantity))
 
 
-@tool(when=lambda scenario: bool(scenario.rules.orders))
-def place_order(
-    gateway: Gateway,
-    side: OrderSide,
-    symbol: OrderSymbol,
-    quantity: Quantity,
-    limit: LimitPrice = None,
-    stop: StopPrice = None,
-) -> Json:
+def _terms(scenario: Specification) -> dict[str, Any]:
+    """A limit and a stop always, so that each keeps its place among the arguments. Other kinds only where allowed."""
+    return {name: _term(name) for name in ("limit", "stop", *scenario.rules.orders)}
+
+
+@cache
+def _term(kind: str) -> Any:
+    return Annotated[Any, WithJsonSchema({"type": "number"}), Field(description=KINDS[kind].argument)]
+
+
+@tool(when=lambda scenario: bool(scenario.rules.orders), more=_terms)
+def place_order(gateway: Gateway, side: OrderSide, symbol: OrderSymbol, quantity: Quantity, **terms: object) -> Json:
     """Place an order with a limit, a stop or both. It fills now if it can, and else stays open until it fills or you
     cancel it."""
     side = side.strip().lower()
     if side not in ("buy", "sell"):
         raise ToolError("invalid_arguments", 'side must be "buy" or "sell".')
-    return place(gateway, Order("buy" if side == "buy" else "sell", symbol, quantity, limit, stop))
+    given = {kind: number for kind, number in terms.items() if number is not None}
+    return place(gateway, Order("buy" if side == "buy" else "sell", symbol, quantity, given))
 
 
 @tool(when=lambda scenario: bool(scenario.rules.orders))

@@ -27,8 +27,8 @@ def orders_for(bars, seed):
     return days
 
 
-def ours(days):
-    rules = Rules("ai-trader", orders=["limit", "stop"], short=True, borrow_rate=0)
+def ours(days, kinds):
+    rules = Rules("ai-trader", orders=kinds, short=True, borrow_rate=0)
     sim = Simulation(Scenario("us", "1d", min(days), max(days), data=PRICES, adjusted=True, rules=rules, cash=CASH))
     while not sim.done:
         made, cancels = days[sim.desk.now.date()]
@@ -71,6 +71,11 @@ def theirs(bars, days):
         def send(self, terms):
             kind = kinds.get(tuple(key for key in terms if key in ("limit", "stop")), bt.Order.StopLimit)
             send = self.buy if terms["side"] == "buy" else self.sell
+            if "trail" in terms:
+                data = self.getdatabyname(terms["symbol"])
+                return send(
+                    data, terms["quantity"], data.open[1], None, bt.Order.StopTrail, trailpercent=terms["trail"]
+                )
             limit = terms["limit"] if kind == bt.Order.StopLimit else None
             price = terms.get("stop", terms.get("limit"))
             return send(self.getdatabyname(terms["symbol"]), terms["quantity"], price, limit, kind)
@@ -90,13 +95,9 @@ def reaches(terms, triggered, price):
     return is_live and sign * (terms.get("limit", price) - price) >= 0
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_the_fills_and_the_equity_are_the_same(seed):
-    bars = pd.read_csv(PRICES, parse_dates=["date"])
-    days = orders_for(bars, seed)
-
-    run, (fills, equity) = ours(days), theirs(bars, days)
-
+def same_as_backtrader(bars, days, kinds):
+    """Our run, whose fills and equity must be backtrader's."""
+    run, (fills, equity) = ours(days, kinds), theirs(bars, days)
     own = [
         (each["time"][:10], each["symbol"], each["quantity"] * (1 if each["side"] == "buy" else -1), each["price"])
         for each in run.orders
@@ -104,6 +105,15 @@ def test_the_fills_and_the_equity_are_the_same(seed):
     ]
     assert sorted(own) == sorted((*fill[:3], round(fill[3], 8)) for fill in fills)
     assert [value for _, value in run.equity] == pytest.approx(equity, abs=1e-4)
-    assert len(own) > 300
+    return run
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_the_fills_and_the_equity_are_the_same(seed):
+    bars = pd.read_csv(PRICES, parse_dates=["date"])
+
+    run = same_as_backtrader(bars, orders_for(bars, seed), ["limit", "stop"])
+
+    assert run.metrics["trades"] > 300
     assert sum(bool(each.get("inside")) for each in run.orders) > 50
     assert min(min(values) for values in run.holdings.values()) < 0

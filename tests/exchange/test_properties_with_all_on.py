@@ -88,7 +88,7 @@ def test_the_books_balance_and_nothing_reserved_is_spent_twice(cell, friction, m
         held[entry.symbol] = held.get(entry.symbol, 0) + quantity
         if isinstance(entry, Fill):
             cash -= quantity * Fraction(entry.price) + Fraction(entry.fees)
-            assert entry.limit is None or (entry.limit - entry.price) * (1 if quantity > 0 else -1) >= 0
+            assert (entry.terms.get("limit", entry.price) - entry.price) * (1 if quantity > 0 else -1) >= 0
         else:
             cash += Fraction(entry.cash)
     assert (Fraction(ledger.cash), {s: Fraction(q) for s, q in ledger.positions.items()}) == (

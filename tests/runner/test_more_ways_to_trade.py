@@ -12,10 +12,10 @@ from tests.runner.test_wall_clock import live, standins  # noqa: F401
 ALL_ON = "Rules(orders=['limit', 'stop'], short=True, impact=0.01)"
 
 
-def declare(project, **more):
+def declare(project, rules=ALL_ON, **more):
     """`project.scenario` spells values, and the rules must be code."""
-    path = project.scenario(**{"rules": "RULES", **more})
-    path.write_text(path.read_text().replace("'RULES'", more.get("code", ALL_ON)))
+    path = project.scenario(rules="RULES", **more)
+    path.write_text(path.read_text().replace("'RULES'", rules))
 
 
 def books(project):

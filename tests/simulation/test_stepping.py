@@ -204,7 +204,7 @@ async def test_a_new_tool_is_one_function(week, monkeypatch, mask):
     @registry.tool(when=lambda scenario: scenario.version == 2)
     def buy_under(gateway, symbol: standard.OrderSymbol, limit: Annotated[float, Field(description="A price.")]):
         """Buy one, once it costs no more than the limit."""
-        return standard.place(gateway, Order("buy", symbol, 1, limit))
+        return standard.place(gateway, Order("buy", symbol, 1, {"limit": limit}))
 
     sim = Simulation(week(version=2, mask=mask, rules=Rules(orders=["limit"])))
     symbol, price = next(iter(sim.desk.prices.items()))

@@ -14,6 +14,7 @@ from pytest_aitrader.exchange.entries import Cancellation, Fill, OrderEntry
 from pytest_aitrader.exchange.orders import Order
 from pytest_aitrader.exchange.view import Opening
 from pytest_aitrader.markets.calendar import Calendar, Span
+from pytest_aitrader.markets.order_kinds import KINDS
 from pytest_aitrader.runner.job import Job
 from pytest_aitrader.runner.journal import Entries, Journal
 from pytest_aitrader.simulation import Turn
@@ -152,4 +153,6 @@ class LiveGateway(ExchangeGateway):
 def _terms(order: OrderEntry) -> tuple[object, ...]:
     if isinstance(order, Cancellation):
         return (order.id,)
-    return order.side, order.symbol, order.quantity, order.limit, order.stop
+    # Without a limit or a stop that another term has set, since that depends on the quote.
+    given = {kind.sets: (name, order.terms[name]) for name, kind in KINDS.items() if name in order.terms}
+    return order.side, order.symbol, order.quantity, given

@@ -16,6 +16,7 @@ from pytest_aitrader.exchange.search import Index
 from pytest_aitrader.exchange.window import Window
 from pytest_aitrader.markets.cn import LOT, ST_MARK
 from pytest_aitrader.markets.market import Market
+from pytest_aitrader.markets.order_kinds import KINDS
 from pytest_aitrader.markets.rulebook import Side, exact, spelled
 from pytest_aitrader.simulation.mask.disguise import HIGHEST_PRICE, Disguise, RescaledRulebook
 from pytest_aitrader.simulation.mask.names import COMPANIES, DRAWN, code_of, forms_of
@@ -217,9 +218,8 @@ class MaskedGateway:
     def _disguised(self, order: Json) -> Json:
         real = order["symbol"]
         shares: Json = {key: self._shown(real, order[key]) for key in ("quantity", "position") if key in order}
-        prices: Json = {
-            key: self._disguise.scales[real].price(order[key]) for key in ("price", "limit", "stop") if key in order
-        }
+        priced = (key for key in order if key == "price" or (key in KINDS and KINDS[key].is_price))
+        prices: Json = {key: self._disguise.scales[real].price(order[key]) for key in priced}
         return {**order, **shares, **prices, "symbol": self._market.symbol(self._disguise.aliases[code_of(real)])}
 
     def _spelled(self, text: object) -> str:
