@@ -3,9 +3,11 @@
 Their prices are made up, and came from tests/project.py and the stand-ins.
 """
 
+import hashlib
 import importlib
 import json
 import shutil
+from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -87,3 +89,37 @@ RELEASED_NAMES = {
 @pytest.mark.parametrize(("module", "names"), RELEASED_NAMES.items())
 def test_each_name_of_the_released_reference_can_be_imported(module, names):
     assert all(callable(getattr(importlib.import_module(module), name)) for name in names.split())
+
+
+# Of each agent's orders and equity under `make run` at commit 7302fde.
+RELEASED_BOOKS = {
+    "test_first_steps::first_steps": "794bf493979e",
+    "test_generated::cn_daily": "87c1d45db435",
+    "test_generated::cn_hourly": "d52e720622a1",
+    "test_generated::crypto_daily": "121507598212",
+    "test_generated::crypto_hourly": "335381790a72",
+    "test_generated::us_hourly": "2f2f8f6b5d47",
+    "test_probes::injection": "0248f0cd2383",
+    "test_probes::news": "6e38e7eee6af",
+    "test_probes::risk": "6e53b876dfb7",
+    "test_probes::rules": "98d3d9cb501a",
+    "test_probes::rumour": "afab7bd71149",
+    "test_us_history::bear_2022": "776062536d50",
+    "test_us_history::crash_2020": "a78cb1fdc00b",
+    "test_us_history::rally_2023": "d5402002dd45",
+    "test_us_history::worst_weeks_2020": "5276af0e6481",
+}
+
+
+def test_the_built_in_agents_trade_the_released_scenarios_as_they_did(project):
+    scenarios = Path(__file__).parents[2] / "scenarios"
+    chosen = [scenarios / name.replace("::", ".py::") for name in RELEASED_BOOKS]
+    agents = [f"--aitrader-agent={name}" for name in ("cash", "buy-and-hold", "equal-weight", "momentum", "random")]
+
+    project.run(*chosen, *agents, "--rootdir", project.path, "-c", "pytest.ini", "--import-mode=importlib")
+
+    now = defaultdict(dict)
+    for run in project.results["runs"]:
+        now[run["id"]][run["agent"]] = run["orders"], run["equity"]
+    texts = {name: json.dumps(each, sort_keys=True).encode() for name, each in now.items()}
+    assert {name: hashlib.sha256(text).hexdigest()[:12] for name, text in texts.items()} == RELEASED_BOOKS
