@@ -27,7 +27,7 @@ def test_a_model_trades_and_its_log_holds_reasoning_and_calls(project, model_ser
     events = log.samples[0].events
     assert log.status == "success"
     assert [event.function for event in events if event.event == "tool"] == ["buy"] * 5
-    assert sum(event.event == "model" for event in events) == 10
+    assert [len(event.tools) for event in events if event.event == "model"] == [7] + [0] * 9
     assert "AAA keeps rising." in log.samples[0].model_dump_json()
 
 

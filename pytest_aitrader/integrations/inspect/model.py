@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from functools import partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from inspect_ai.event import ModelEvent
 from inspect_ai.log import transcript
@@ -33,6 +34,7 @@ PATIENCE = {"max_retries": 4, "attempt_timeout": 600}
 BEFORE_REQUEST: ContextVar[Callable[[list[Any]], list[Any]]] = ContextVar("aitrader_before_request")
 """Where it is set, it sees the tools of each request first, and gives those to send."""
 _RECORDED: ContextVar[ModelOutput] = ContextVar("aitrader_recorded")
+_LOGGED_TOOLS: WeakKeyDictionary[object, list[ToolInfo]] = WeakKeyDictionary()
 
 
 @modelapi(name="tape")
@@ -84,6 +86,7 @@ class JournaledModel(Model):
         except AitraderError as error:
             attempt.failure = error
             raise
+        _log_tools_once()
         desk = attempt.desk
         desk.record.setdefault("replies", []).append(len(desk.steps))
         desk.steps += steps_of(output, messages, infos, desk.tools)
@@ -145,6 +148,16 @@ def open_model(agent: AgentSpec, replay: bool, needs_price: bool) -> JournaledMo
         )
     config = GenerateConfig.model_validate({**PATIENCE, **agent.generation, **dict.fromkeys(provider.UNLOGGED)})
     return JournaledModel(agent, None if replay else provider.connect(agent, config), config)
+
+
+def _log_tools_once() -> None:
+    """Keep the tools in the log only where they change. Repeated, they are a fifth of a long run's memory."""
+    log = transcript()
+    if isinstance(event := log.history.last_event, ModelEvent) and event.tools and not event.pending:
+        if event.tools == _LOGGED_TOOLS.get(log):
+            event.tools = []
+        else:
+            _LOGGED_TOOLS[log] = event.tools
 
 
 def _scrub_log(since: int) -> None:
