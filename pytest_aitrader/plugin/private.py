@@ -40,7 +40,7 @@ def schedule_by_group(config: pytest.Config) -> None:
 
     session: Any = config.pluginmanager.get_plugin("dsession")
     if not isinstance(session.sched, LoadGroupScheduling):
-        nodes, session.sched = session.sched.nodes, LoadGroupScheduling(config)
+        nodes, session.sched = session.sched.nodes, LoadGroupScheduling(config, session.log)
         for node in nodes:
             session.sched.add_node(node)
 

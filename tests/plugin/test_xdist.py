@@ -41,6 +41,7 @@ def test_local_and_remote_workers_make_the_same_requests_and_results(project, mo
         assert (outcomes(project), len(model_server.requests)) == (alone, requests)
         assert result.parseoutcomes()["failed"] == 2
         assert result.stdout.str().count("Scenario test_week::week") == 1
+        assert "loadgroupsched" not in result.stdout.str() + result.stderr.str()
         assert all(
             any(f"[{worker}]" in line and "completes" in line for line in result.outlines) for worker in ("gw0", "gw1")
         )
