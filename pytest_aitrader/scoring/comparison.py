@@ -211,7 +211,8 @@ def _too_few_epochs(contest: Contest, threshold: float) -> Iterator[str]:
         return int(2**after) if paired else math.comb(before + after, after)
 
     smallest = 1 / math.prod(shuffles(paired, len(old), len(new)) for paired, old, new in noisy)
-    if noisy and smallest > threshold:
+    # Draws alone are also judged by a t-test, whose p has no floor.
+    if noisy and smallest > threshold and not all(one.first.is_drawn for one in contest.matchups):
         enough = next(k for k in count(2) if 1 / math.prod(shuffles(one[0], k, k) for one in noisy) <= threshold)
         yield (
             f"Too few epochs for the suite's test of {contest.agent}: its p cannot go below {smallest:.2g}, and a "

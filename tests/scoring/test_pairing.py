@@ -115,6 +115,8 @@ def test_too_few_epochs_are_named():
     assert "cannot go below 0.05" in notice
     assert "--aitrader-epochs 5 or more" in notice
     assert notices(epochs(), epochs()) == []
+    drawn = epochs([0, 1, 2], setup={"draw": {"decisions": 5}}, metrics={"edge": 0})
+    assert not any("cannot go below" in notice for notice in notices(drawn, drawn))
     assert "one epoch cannot show an agent's noise" in notices(epochs(), [run()])[0]
 
 
