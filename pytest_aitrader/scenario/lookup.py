@@ -1,8 +1,10 @@
 """Finds a scenario by `FILE::NAME` outside pytest."""
 
 import importlib.util
+import re
 import sys
 from pathlib import Path
+from types import ModuleType
 
 from pytest_aitrader.errors import AitraderError, suggestion, users_traceback
 from pytest_aitrader.scenario.declaration import Scenario
@@ -41,7 +43,7 @@ def _module_file(name: str) -> Path:
     return Path(spec.origin)
 
 
-def _scenarios_of(path: Path, root: Path) -> dict[str, Scenario]:
+def _imported(path: Path, root: Path) -> ModuleType:
     # As pytest imports it by default: under its package's name, from the first folder above that is no package.
     top = next(folder for folder in path.parents if not (folder / "__init__.py").is_file())
     sys.path[:0] = [folder for folder in dict.fromkeys([str(top), str(root)]) if folder not in sys.path]
@@ -56,8 +58,17 @@ def _scenarios_of(path: Path, root: Path) -> dict[str, Scenario]:
         raise AitraderError(f"Cannot import {path}:\n{users_traceback(error)}") from None
     if not (module.__file__ and path.samefile(module.__file__)):
         raise AitraderError(f"Cannot import {path}: Python knows another module by that name. Rename the file.")
+    return module
+
+
+def _scenarios_of(path: Path, root: Path) -> dict[str, Scenario]:
+    # A gate may name a metric that one of these registers. The others may need pytest, and are left alone.
+    for conftest in (folder / "conftest.py" for folder in reversed(path.parents) if folder.is_relative_to(root)):
+        if conftest.is_file() and re.search(rb"@(\w+\.)?metric\(", conftest.read_bytes()):
+            sys.modules.pop("conftest", None)
+            _imported(conftest, root)
     found: dict[str, Scenario] = {}
-    for variable, value in vars(module).items():
+    for variable, value in vars(_imported(path, root)).items():
         for name, scenario in scenarios_in(variable, value).items():
             scenario.bind(name)
             found[name] = scenario
