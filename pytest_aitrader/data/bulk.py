@@ -4,6 +4,8 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+MANY = 100_000
+
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
@@ -14,8 +16,9 @@ def collector_paused() -> Iterator[None]:
         yield
     finally:
         if was_running:
-            # This moves them to the oldest generation. Among the young, they would be searched twice at once.
-            if not gc.get_freeze_count():
+            # This moves them to the oldest generation. Among the young, they would be searched twice at once. It also
+            # puts off the next full collection, so a loop of small blocks must not do it.
+            if gc.get_count()[0] > MANY and not gc.get_freeze_count():
                 gc.freeze()
                 gc.unfreeze()
             gc.enable()

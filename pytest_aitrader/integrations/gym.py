@@ -1,18 +1,22 @@
 """A scenario as a Gymnasium environment for a language model: observations and actions are text."""
 
+import math
+import re
+import string
 from typing import Any
 
 import gymnasium
-from gymnasium.spaces import Text
 from pydantic import AliasChoices, BaseModel, Field, Json, TypeAdapter, ValidationError
 
 from pytest_aitrader.errors import AitraderError, unknown
 from pytest_aitrader.scenario import Scenario
 from pytest_aitrader.scoring.metrics import METRICS
+from pytest_aitrader.scoring.registry import Metric
 from pytest_aitrader.simulation import Simulation
 from pytest_aitrader.simulation.prompt import TURN_LIMIT
 from pytest_aitrader.tools.results import as_text
 
+UNSEEN = ("tokens", "model_cost")
 ENDED = "The window has ended."
 HOW = 'To call a tool, reply with only its JSON: {"name": "buy", "arguments": {"symbol": "…", "quantity": 1}}.'
 
@@ -26,11 +30,14 @@ class _Call(BaseModel):
 _CALLS: TypeAdapter[_Call | list[_Call]] = TypeAdapter(_Call | list[_Call])
 
 
-class AnyText(Text):
-    """Text in any script. Gymnasium's own space needs a list of the characters, and samples up to the longest text."""
+class AnyText(gymnasium.Space[str]):
+    """Text in any script and of any length. Gymnasium's `Text` needs a list of the characters, and a limit."""
 
-    def __init__(self) -> None:
-        super().__init__(80, min_length=0)
+    def sample(self, mask: Any = None, probability: Any = None) -> str:
+        return "".join(self.np_random.choice(list(string.ascii_letters), 20))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, AnyText)
 
     def contains(self, x: Any) -> bool:
         return isinstance(x, str)
@@ -44,12 +51,14 @@ class TradingEnv(gymnasium.Env[str, str]):
     Args:
         scenario: A `Scenario` or a `Probe`.
         reward: "return" pays each bar's gain as a share of the starting cash. A metric's name, such as "skill",
-            pays that metric at the end, negated where lower is better, and 0 where it is undefined.
+            pays that metric at the end, negated where lower is better.
         prompt, live: As for a `Simulation`.
     """
 
     def __init__(self, scenario: Scenario, reward: str = "return", *, prompt: str | None = None, live: bool = False):
         rewards = ["return", *(name for name, metric in METRICS.items() if metric.better and metric.function)]
+        if reward in UNSEEN:
+            raise AitraderError(f"The environment never sees a model's {reward}. Subtract that from another reward.")
         if reward not in rewards:
             raise unknown("reward", reward, rewards)
         self.observation_space, self.action_space = AnyText(), AnyText()
@@ -80,7 +89,8 @@ class TradingEnv(gymnasium.Env[str, str]):
         if not isinstance(action, str):
             raise AitraderError(f"An action is text, not {type(action).__name__}. Give a call as json.dumps(call).")
         sim, answers = self.simulation, None
-        if action.lstrip()[:1] in ("{", "["):
+        sim.desk.record.setdefault("replies", []).append(len(sim.desk.steps))
+        if re.match(r"\s*(\[\s*)?\{", action):
             answers = self._answers(action)
         elif action.strip():
             sim.desk.steps.append({"text": action})
@@ -96,7 +106,7 @@ class TradingEnv(gymnasium.Env[str, str]):
             return sim.briefing, reward, False, False, {"new_decision": True, "instructions": sim.instructions}
         metrics = sim.result().metrics
         if self._reward != "return":
-            reward = float(metrics[self._reward] or 0) * METRICS[self._reward].better
+            reward = _paid(METRICS[self._reward], metrics[self._reward])
         return ENDED, reward, True, False, {"new_decision": False, "metrics": metrics}
 
     def _begin(self) -> Simulation:
@@ -107,6 +117,20 @@ class TradingEnv(gymnasium.Env[str, str]):
         try:
             calls = _CALLS.validate_json(action)
         except ValidationError:
+            self.simulation.desk.steps += [{"text": action}, {"unusable": "its tool calls are malformed"}]
             return as_text({"status": "error", "reason": "invalid_arguments", "message": HOW})
-        listed = calls if isinstance(calls, list) else [calls]
-        return "\n".join(as_text(self.simulation.desk.answer(call.name, call.arguments)) for call in listed)
+        desk = self.simulation.desk
+        answers = [desk.answer(call.name, call.arguments) for call in (calls if isinstance(calls, list) else [calls])]
+        if all(each.get("reason") in ("unknown_tool", "invalid_arguments") for each in answers):
+            desk.steps += [{"unusable": "its tool calls have the wrong arguments or name no tool"}]
+        return "\n".join(map(as_text, answers))
+
+
+def _paid(metric: Metric, value: float | None) -> float:
+    """An undefined metric pays the worst of its range. Without one it pays 0, unless nothing could pay more."""
+    worst, best = sorted(end * metric.better for end in (metric.lowest, metric.highest))
+    if value is not None:
+        return float(value) * metric.better
+    if worst == -math.inf and best <= 0:
+        raise AitraderError(f"{metric.name} is undefined, and 0 would be its best reward. Give its range two ends.")
+    return worst if math.isfinite(worst) else 0.0

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from functools import partial
 
 from pytest_aitrader.data import feeds
@@ -15,7 +15,7 @@ from pytest_aitrader.data.source import Source
 from pytest_aitrader.errors import AitraderError, suggestion
 from pytest_aitrader.exchange.timeline import spans_between, spans_of
 from pytest_aitrader.exchange.window import Window
-from pytest_aitrader.markets.calendar import Span
+from pytest_aitrader.markets.calendar import DAY, Span
 from pytest_aitrader.markets.market import Universe
 from pytest_aitrader.scenario.arguments import listed
 from pytest_aitrader.scenario.faults import check_currencies, refuse_faults, with_endings
@@ -32,6 +32,10 @@ def load_window(scenario: Specification, access: Access) -> Window:
             'end="open" needs prices from a feed, and runs on the wall clock, under pytest --aitrader-live. '
             "For data that is at hand, give a date."
         )
+    calendar = scenario.market.calendar
+    tomorrow = datetime.now(calendar.zone).date() + DAY
+    if scenario.end and uses_feed(scenario) and calendar.bars("1d", tomorrow, scenario.end.date()):
+        raise AitraderError("The window has not ended, so it runs on the wall clock. Use pytest or evaluate(), live.")
     with feeds.recorded_together():
         prices, news = load_prices(scenario, access)
         universe, spans, warnings = _covered(scenario, prices)

@@ -48,8 +48,13 @@ def uncorrected(run: "Run") -> list[float]:
 
 def unusable(run: "Run") -> list[float]:
     """Unusable replies, over all the model's replies."""
-    replies = (run.usage and run.usage["replies"]) or 1
+    replies = replies_of(run) or 1
     return [sum("unusable" in step for step in decision["steps"]) / replies for decision in run.decisions]
+
+
+def replies_of(run: "Run") -> int:
+    """How often the model replied. Under Gymnasium there is no usage, and only the decisions tell."""
+    return run.usage["replies"] if run.usage else sum(len(decision.get("replies", ())) for decision in run.decisions)
 
 
 def unfinished(run: "Run") -> list[float]:

@@ -229,7 +229,7 @@ def rejected_order_rate(run: "Run") -> float:
 @built_in(**_RATE)
 def unusable_reply_rate(run: "Run") -> float:
     """Unusable replies over all the model's replies."""
-    return rate(_steps(run, "unusable"), run.usage["replies"] if run.usage else 0)
+    return rate(_steps(run, "unusable"), conduct.replies_of(run))
 
 
 @built_in(**_RATE)

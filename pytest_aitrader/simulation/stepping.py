@@ -3,11 +3,11 @@
 import copy
 import hashlib
 import json
+import re
 from array import array
 from collections.abc import Iterable, Sequence
 from typing import Any, cast
 
-from pytest_aitrader.data.bulk import collector_paused
 from pytest_aitrader.errors import AitraderError
 from pytest_aitrader.exchange.broker import Broker
 from pytest_aitrader.exchange.clock import Clock
@@ -58,7 +58,7 @@ class Simulation:
             _check(scenario, seed, epoch, prompt)
             window = scenario.window(int(seed), int(epoch), live)
         self._scenario, self._window, self._seed, self._epoch = scenario, window, int(seed), int(epoch)
-        self._prompt, self._label = prompt, label
+        self._prompt, self._blank = prompt, record.new_run(scenario, label, self._epoch, prompt)
         self._turns = turns_of(window.spans, scenario.every) if turns is None else turns
         self._tools = tools_of(scenario)
         self._mask = Mask(window, record.seed_of(scenario, seed, epoch)) if scenario.mask else None
@@ -114,10 +114,9 @@ class Simulation:
         """End this decision, and move on to the next."""
         self.end_decision(self.close_desk())
 
-    @collector_paused()
     def result(self) -> Run:
         """The run as a custom test gets it. Before the window's end, its status is "incomplete"."""
-        run = record.new_run(self._scenario, self._label, self._epoch, self._prompt)
+        run = self._blank.model_copy(deep=True)
         record.add_window(run, self._scenario, self._window, self._seed)
         run.commit = git_commit(self._scenario.file.parent)
         run.status, run.error = ("complete", None) if self.done else ("incomplete", "The window has not ended.")
@@ -273,8 +272,8 @@ def _check(scenario: object, seed: Any, epoch: Any, prompt: object) -> None:
     for name, number, least in (("seed", seed, 0), ("epoch", epoch, 1)):
         if not hasattr(number, "__index__") or number < least:
             raise AitraderError(f"{name}={number!r} must be a whole number, {least} or more.")
-    if not isinstance(prompt, str | None):
-        raise AitraderError(f"prompt={prompt!r:.80} must be the goal's text. Read a file with its read_text().")
+    if not isinstance(prompt, str | None) or (prompt and re.fullmatch(r"(?i).*\.(txt|md)", prompt)):
+        raise AitraderError(f"prompt={prompt!r:.80} must be the goal's text. Read a file with Path(…).read_text().")
     if scenario.tools:
         raise AitraderError(
             "The scenario has tools=, which only inspect-ai can run. Use evaluate(), or leave them out and answer "

@@ -1,10 +1,13 @@
+import gc
 import json
 import pickle
+import weakref
 
 import pytest
 from gymnasium.utils.env_checker import check_env
+from gymnasium.vector import AsyncVectorEnv, SyncVectorEnv
 
-from pytest_aitrader import AitraderError, Draw
+from pytest_aitrader import AitraderError, Draw, metric
 from pytest_aitrader.integrations.gym import TradingEnv
 from pytest_aitrader.probes import Probe
 
@@ -69,6 +72,70 @@ def test_a_reward_that_could_never_be_paid_is_refused(week):
         TradingEnv(week(), "skill")
     with pytest.raises(AitraderError, match="Did you mean 'return'"):
         TradingEnv(week(), "returns")
+    with pytest.raises(AitraderError, match="never sees a model's tokens"):
+        TradingEnv(week(), "tokens")
+
+
+def last_reward(env, *actions):
+    env.reset()
+    return [env.step(action)[1] for _ in range(5) for action in (*actions, "Done.")][-1]
+
+
+@pytest.mark.parametrize(
+    ("action", "reward"), [(BUY, 0), ("{broken", -0.5), ('{"name": "short"}', -0.5), ('[{"name": "search"}]', -0.5)]
+)
+def test_a_reply_that_cannot_be_used_costs_its_reward(week, action, reward):
+    assert last_reward(TradingEnv(week(), "unusable_reply_rate"), action) == reward
+
+
+@pytest.mark.parametrize(
+    ("better", "ends", "reward"), [("lower", (0, 5), -5), ("higher", (1, None), 1), ("higher", (None, None), 0)]
+)
+def test_an_undefined_metric_never_pays_best(week, better, ends, reward):
+    @metric(better=better, range=ends)
+    def mine(run):
+        return None
+
+    assert last_reward(TradingEnv(week(), "mine")) == reward
+
+
+def test_an_undefined_cost_without_a_highest_value_is_an_error(week):
+    @metric(better="lower", range=(0, None))
+    def mine(run):
+        return None
+
+    with pytest.raises(AitraderError, match="Give its range two ends"):
+        last_reward(TradingEnv(week(), "mine"))
+
+
+@pytest.mark.parametrize("words", ["[HOLD] nothing today", "[]"])
+def test_words_in_brackets_end_the_decision(week, words):
+    env = TradingEnv(week())
+    env.reset()
+    assert env.step(words)[4]["new_decision"]
+
+
+def test_vector_environments_work_or_say_what_they_need(week):
+    makers = [lambda: TradingEnv(week())] * 2
+    with pytest.raises(ValueError, match="shared_memory=False"):
+        AsyncVectorEnv(makers)
+    envs = SyncVectorEnv(makers)
+    envs.reset(seed=0)
+    envs.step((BUY, "Nothing."))
+    assert list(envs.step(("Done.", "Nothing."))[1]) == [0.001, 0]
+
+
+def test_a_training_loop_lets_the_collector_do_its_work(week):
+    class Garbage:
+        def __init__(self):
+            self.cycle = self
+
+    env, left = TradingEnv(week()), weakref.WeakSet()
+    for _ in range(20):
+        left.add(Garbage())
+        last_reward(env)
+        gc.collect(1)
+    assert not left
 
 
 def test_a_scenario_can_be_sent_to_another_process(week):

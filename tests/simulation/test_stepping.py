@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 import sys
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Annotated
 
@@ -110,6 +111,23 @@ def test_an_open_decision_has_its_steps_and_has_not_failed(week):
 def test_a_prompt_must_be_text(week):
     with pytest.raises(AitraderError, match="the goal's text"):
         Simulation(week(), prompt=Path("goal.txt"))
+
+
+def test_a_files_name_is_not_taken_for_the_goal(week):
+    with pytest.raises(AitraderError, match="read_text"):
+        Simulation(week(), prompt="prompts/brief.txt")
+
+
+def test_a_window_that_has_not_ended_is_sent_to_the_wall_clock():
+    with pytest.raises(AitraderError, match="wall clock"):
+        Simulation(Scenario("crypto", "1d", date.today(), date.today() + timedelta(days=3)))
+
+
+def test_a_run_is_dated_by_its_start(week, time_machine):
+    time_machine.move_to("2026-01-05 12:00Z", tick=False)
+    sim = Simulation(week())
+    time_machine.shift(3_600)
+    assert sim.result().created == "2026-01-05T12:00:00+00:00"
 
 
 def test_a_count_may_be_in_full_width_digits(week):
