@@ -3,9 +3,11 @@
 import asyncio
 import inspect
 import logging
+import sys
 import time
 from collections.abc import Callable, Coroutine
 from functools import wraps
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any, ParamSpec
 
@@ -64,6 +66,8 @@ def _prepare(
     """
     from pytest_aitrader.integrations.inspect.evaluation import ENGINE
 
+    if "ipykernel.kernelapp" in sys.modules and not find_spec("ipywidgets"):
+        raise AitraderError("In a notebook, inspect-ai needs ipywidgets. Install pytest-aitrader[notebook].")
     chosen = listed(scenarios)
     if not chosen or not all(isinstance(each, Scenario) for each in chosen):
         raise AitraderError(f"evaluate() takes a list of Scenario or Probe objects, not {scenarios!r:.80}.")
@@ -117,7 +121,9 @@ def _run(batch: Batch, pairs: list[Pair]) -> Results:
     outcome = batch.run(pairs)
     if outcome.interrupted:
         raise KeyboardInterrupt
-    for problem in dict.fromkeys(f"{run.id} [{run.agent}]: {run.error}" for run in outcome.results.runs if run.error):
+    runs = outcome.results.runs
+    errors = (f"{run.id} [{run.agent}]: {run.error}" for run in runs if run.error)
+    for problem in dict.fromkeys([*errors, *(warning for run in runs for warning in run.warnings)]):
         _log.warning("%s", inert(printable(problem)))
     return outcome.results
 

@@ -11,6 +11,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from pytest_aitrader.agents.state import unwrapped
 from pytest_aitrader.errors import PACKAGE, AitraderError, users_traceback
 from pytest_aitrader.simulation.desk import Desk
 
@@ -95,7 +96,7 @@ class OwnThread:
 
     async def _decide(self, desk: Desk) -> None:
         try:
-            if inspect.isclass(self._target):
+            if inspect.isclass(unwrapped(self._target)):
                 self._target = self._target()
             outcome = self._awaited = self._target(desk)
             if not inspect.isawaitable(outcome):

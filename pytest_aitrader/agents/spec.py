@@ -14,6 +14,7 @@ from pytest_aitrader import extensions
 from pytest_aitrader.agents.built_in import BUILT_IN
 from pytest_aitrader.agents.prices import Price, at_rates
 from pytest_aitrader.agents.settings import storable_settings
+from pytest_aitrader.agents.state import state_of, unwrapped
 from pytest_aitrader.agents.surroundings import code_of, endpoints_of
 from pytest_aitrader.errors import AitraderError, suggestion
 from pytest_aitrader.storage import digest
@@ -35,6 +36,8 @@ class AgentSpec:
     agent: str | None = None
     target: Any = None
     """The object that `agent` names, unless it is built in."""
+    by_name: bool = True
+    """Whether `target` was imported, so that its source files say all about it."""
     prompt: str | None = None
     base_url: str | None = None
     price: Mapping[str, float] | None = None
@@ -58,9 +61,10 @@ class AgentSpec:
 
     @cached_property
     def surroundings(self) -> dict[str, str]:
-        """A hash of each thing outside the settings that decides who answers: endpoint variables and source files."""
+        """A hash of each thing outside the settings that decides who answers: endpoints, code and its values."""
         code = {} if self.target is None else code_of(_module_name(str(self.agent)), self.target)
-        return {} if self.is_built_in else endpoints_of(self.model) | code
+        state = {} if self.by_name else {f"the agent's {name}": each for name, each in state_of(self.target).items()}
+        return {} if self.is_built_in else endpoints_of(self.model) | code | state
 
     @property
     def known_cutoff(self) -> date | None:
@@ -87,8 +91,9 @@ class AgentSpec:
 def agent_spec(agent: Any, prompt: str | None, root: Path) -> AgentSpec:
     """An agent without a model, given by its name or as an object."""
     name, target = load_agent(agent, root)
-    label = name if isinstance(agent, str) else name.rpartition(":")[2]
-    return AgentSpec(label, agent=name, target=target, prompt=None if target is None else prompt)
+    by_name = isinstance(agent, str)
+    label = name if by_name else name.rpartition(":")[2]
+    return AgentSpec(label, agent=name, target=target, by_name=by_name, prompt=None if target is None else prompt)
 
 
 def load_agent(agent: Any, root: Path) -> tuple[str, Any]:
@@ -97,8 +102,9 @@ def load_agent(agent: Any, root: Path) -> tuple[str, Any]:
         return agent, _imported(agent, root)
     if not callable(agent):
         raise AitraderError(f"{agent!r:.80} is not an agent. Give its name, or `async def agent(desk): …`.")
-    named = agent if hasattr(agent, "__name__") else type(agent)
-    return f"{named.__module__}:{named.__name__}", agent
+    inner = unwrapped(agent)
+    named = next(each for each in (agent, inner, type(inner)) if hasattr(each, "__name__"))
+    return f"{getattr(inner, '__module__', '')}:{named.__name__}", agent
 
 
 def _module_name(agent: str) -> str:

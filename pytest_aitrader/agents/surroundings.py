@@ -6,7 +6,6 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -34,11 +33,7 @@ def code_of(module_name: str, target: Any) -> dict[str, str]:
     module = sys.modules.get(module_name) or inspect.getmodule(target)
     file = Path(getattr(module, "__file__", None) or "")
     if module is None or not file.is_file():
-        # A notebook's cell.
-        with suppress(OSError, TypeError):
-            return {
-                "the agent's code": digest(inspect.getsource(target if inspect.isroutine(target) else type(target)))
-            }
+        # A notebook has none.
         return {}
     depth = module.__name__.count(".") + (file.stem == "__init__")
     root, hashes, waiting = file.parents[min(depth, len(file.parents) - 1)], {}, [file]

@@ -1,6 +1,8 @@
 import asyncio
+import sys
 import threading
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pytest
@@ -26,6 +28,103 @@ def test_an_agent_can_be_an_object_that_has_no_hash(week, tmp_path):
     two.__name__ = "two"
     results = evaluate(week(), agents=[one, one, two], seed=np.int64(3), root=tmp_path)
     assert [(run.agent, run.positions) for run in results.runs] == [("Buyer", {"AAA": 5}), ("two", {"AAA": 10})]
+
+
+class Once:
+    def __init__(self, quantity):
+        self.quantity, self.bought = quantity, False
+
+    async def __call__(self, desk):
+        if not self.bought:
+            self.bought = bool(await desk.buy("AAA", self.quantity))
+
+
+def buying(quantity):
+    async def agent(desk):
+        await desk.buy("AAA", quantity)
+
+    return agent
+
+
+def counting():
+    count = 0
+
+    async def agent(desk):
+        nonlocal count
+        count += 1
+
+    return agent
+
+
+SEEN = []
+
+
+def note(desk):
+    SEEN.append(desk.prices)
+
+
+async def remembers(desk):
+    note(desk)
+
+
+def test_a_partial_of_a_class_is_made_anew_for_each_run(week, tmp_path):
+    runs = evaluate(week(), agents=[partial(Once, 3), Buyer(1), buying(2)], epochs=2, root=tmp_path).runs
+    assert [(run.agent, run.positions["AAA"]) for run in runs[::2]] == [("Once", 3), ("Buyer", 5), ("agent", 10)]
+    assert [(run.positions, run.warnings) for run in runs[1::2]] == [(run.positions, []) for run in runs[::2]]
+
+
+@pytest.mark.parametrize(
+    ("make", "name"), [(lambda: Once(1), "bought"), (counting, "count"), (lambda: remembers, "SEEN")]
+)
+def test_runs_that_share_what_the_agent_changes_say_so(week, tmp_path, caplog, make, name):
+    (alone,) = evaluate(week(), agents=[make()], root=tmp_path).runs
+    runs = evaluate(week(), agents=[make()], epochs=2, root=tmp_path).runs
+
+    warning = f"changed {name}, which all its runs share"
+    assert [warning in "".join(run.warnings) for run in (alone, *runs)] == [False, True, True]
+    assert caplog.text.count(warning) == 1
+
+
+def in_a_notebook(quantity):
+    cells = {"__name__": "notebook"}
+    exec(f"def size(): return {quantity}\nasync def agent(desk): await desk.buy('AAA', size())", cells)
+    return cells["agent"]
+
+
+@pytest.mark.parametrize("make", [Buyer, buying, in_a_notebook, lambda quantity: partial(Once, quantity)])
+def test_resume_never_gives_the_runs_of_an_agent_with_other_values(week, tmp_path, make):
+    first, same, other = (
+        evaluate(week(), agents=[make(quantity)], resume=True, root=tmp_path).runs[0] for quantity in (1, 1, 2)
+    )
+    assert (same.status, same.positions, same.created) == ("complete", first.positions, first.created)
+    assert other.status == "error"
+    assert "the agent's" in other.error
+
+
+def test_it_leaves_the_process_as_it_was(project):
+    script = """
+        import gc, logging, sys
+        from pytest_aitrader import evaluate
+        from pytest_aitrader.probes import Probe
+
+        def settings():
+            return sys.excepthook, logging.getLogger("httpx").level, logging.root.handlers[:], gc.get_threshold()
+
+        gc.freeze()
+        before = settings()
+        evaluate(Probe("news"), models=["mockllm/model"], agents=["cash"], max_time=0.001)
+        assert settings() == before
+        assert gc.get_freeze_count()
+    """
+    result = project.pytester.runpython(project.write("script.py", script))
+    assert result.ret == 0, result.stderr.str()
+
+
+def test_a_notebook_is_told_what_to_install(week, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ipykernel.kernelapp", sys)
+    monkeypatch.setitem(sys.modules, "ipywidgets", None)
+    with pytest.raises(AitraderError, match=r"pytest-aitrader\[notebook\]"):
+        evaluate(week(), agents=["cash"])
 
 
 def test_models_and_agents_run_side_by_side(week, model_server, tmp_path):
@@ -103,6 +202,7 @@ def test_a_failed_run_is_told_and_passes_no_gate(week, model_server, tmp_path, c
         ({"agents": ["momentun"]}, "Did you mean 'momentum'"),
         ({"agents": [3]}, "3 is not an agent"),
         ({"models": [{"label": "x"}]}, "has no 'model'"),
+        ({"models": [object()]}, "A model is a name"),
         ({"epochs": 0}, "epochs=0 must"),
         ({"max_time": "5m"}, "max_time='5m' must be a valid number"),
         ({"live": "perhaps"}, "live='perhaps' must be a valid boolean"),

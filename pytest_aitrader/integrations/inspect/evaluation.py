@@ -3,6 +3,7 @@
 import gc
 import logging
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -28,6 +29,7 @@ MOST_RUNS_AT_ONCE = 40
 TICK = 0.2
 # inspect-ai runs one evaluation at a time in a process.
 _TURN = threading.Lock()
+_EVALUATIONS = count()
 
 
 def run_jobs(
@@ -41,7 +43,7 @@ def run_jobs(
 
     def work() -> None:
         try:
-            with _TURN, _fewer_collections() as started, _logging_restored():
+            with _TURN, _fewer_collections() as started, _process_restored():
                 _evaluate(jobs, models, options, budget, started)
         except BaseException as error:
             for job in jobs:
@@ -113,30 +115,30 @@ def _fewer_collections() -> Iterator[Callable[[], None]]:
 
     inspect-ai imports its providers as the first run starts, so the collector rests until this is told of that.
     """
-    thresholds = gc.get_threshold()
-    with ExitStack() as starting:
-        # Freeze last: ending the pause counts the frozen objects one by one.
-        starting.callback(gc.freeze)
-        starting.enter_context(collector_paused())
-        gc.set_threshold(max(thresholds[0], 5_000))
-        try:
-            yield starting.close
-        finally:
-            starting.close()
-            gc.set_threshold(*thresholds)
-            gc.unfreeze()
+    with ExitStack() as ending, ExitStack() as starting:
+        ending.callback(gc.set_threshold, *gc.get_threshold())
+        gc.set_threshold(max(gc.get_threshold()[0], 5_000))
+        # Only once in a process, or the garbage of one evaluation would always be frozen during the next.
+        if next(_EVALUATIONS) == 0 and not gc.get_freeze_count():
+            ending.callback(gc.unfreeze)
+            # Freeze last: ending the pause counts the frozen objects one by one.
+            starting.callback(gc.freeze)
+            starting.enter_context(collector_paused())
+        yield starting.close
 
 
 @contextmanager
-def _logging_restored() -> Iterator[None]:
-    """inspect-ai sets the root logger up for itself, and would leave the user's program that way."""
-    root = logging.getLogger()
-    handlers, level = list(root.handlers), root.level
+def _process_restored() -> Iterator[None]:
+    """inspect-ai sets up logging and the hook for exceptions for itself, and would leave the user's program so."""
+    loggers = [(each, list(each.handlers), each.level) for each in map(logging.getLogger, ("", "httpx", "httpx2"))]
+    hook = sys.excepthook
     try:
         yield
     finally:
-        root.handlers[:] = handlers
-        root.setLevel(level)
+        sys.excepthook = hook
+        for logger, handlers, level in loggers:
+            logger.handlers[:] = handlers
+            logger.setLevel(level)
 
 
-ENGINE = Engine(open_model, run_jobs)
+ENGINE = Engine(_process_restored()(open_model), run_jobs)

@@ -71,6 +71,7 @@ def _model_spec(entry: str | Mapping[str, Any], prompt: str | None, root: Path, 
         model=model,
         agent=agent,
         target=target,
+        by_name=isinstance(given.get("agent") or "", str),
         prompt=read_prompt(words["prompt"] or prompt, here),
         base_url=words["base_url"],
         price=_price(given["price"]) if "price" in given else None,
@@ -85,6 +86,8 @@ def _model_spec(entry: str | Mapping[str, Any], prompt: str | None, root: Path, 
 def _mapping(entry: str | Mapping[str, Any]) -> dict[str, Any]:
     if isinstance(entry, str) and not (entry.lstrip().startswith("{") or ": " in entry):
         return {"model": entry}
+    if not isinstance(entry, str | dict):
+        raise AitraderError(f"A model is a name such as 'openai/gpt-5', or a dict, and not a {type(entry).__name__}.")
     import yaml
 
     example = "Write it as '{model: PROVIDER/MODEL, label: rc2}', with a space after each colon."
