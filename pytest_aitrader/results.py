@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NotRequired, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, with_config
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from typing_extensions import TypedDict
 
 from pytest_aitrader.errors import AitraderError
@@ -46,10 +46,10 @@ Contamination = Literal["live", "after-cutoff", "before-cutoff", "unknown", "mas
 Number = int | float
 Metrics = dict[str, Number | None]
 
+# It holds for the typed dicts inside a model too.
 _OPEN = ConfigDict(extra="allow", allow_inf_nan=False)
 
 
-@with_config(_OPEN)
 class Order(TypedDict):
     """An order and what became of it. `quantity` is None where the agent gave no number."""
 
@@ -78,7 +78,6 @@ class Order(TypedDict):
     """Whether a margin call made it."""
 
 
-@with_config(_OPEN)
 class Adjustment(TypedDict):
     """What a split, a dividend, a delisting, a borrow fee or the write-off of a debt added to the account."""
 
@@ -89,7 +88,6 @@ class Adjustment(TypedDict):
     cash: float
 
 
-@with_config(_OPEN)
 class Step(TypedDict, total=False):
     """One thing an agent did. It has `reasoning`, `text`, `unusable` or `tool`."""
 
@@ -103,7 +101,6 @@ class Step(TypedDict, total=False):
     """What the tool gave, with articles as ids under `articles`, and with the number of bars in place of the bars."""
 
 
-@with_config(_OPEN)
 class Decision(TypedDict):
     """What an agent saw and did at one bar. Its orders are those with the same `time`, or up to the next decision's."""
 
@@ -128,7 +125,6 @@ class Decision(TypedDict):
     and volume. A call got the newest of all the bars so far."""
 
 
-@with_config(_OPEN)
 class Usage(TypedDict):
     """What a run's model used. Tokens and cost are None where they are unknown."""
 
@@ -137,7 +133,6 @@ class Usage(TypedDict):
     cost: float | None
 
 
-@with_config(_OPEN)
 class MetricDefinition(TypedDict):
     """What `metric` was told of a user's own metric. An open end of the range is None."""
 
@@ -147,7 +142,6 @@ class MetricDefinition(TypedDict):
     margin: float | None
 
 
-@with_config(_OPEN)
 class StoredArticle(TypedDict, total=False):
     """An article that some agent was shown."""
 
@@ -160,7 +154,6 @@ class StoredArticle(TypedDict, total=False):
     sentiment: float | str | None
 
 
-@with_config(_OPEN)
 class Origin(TypedDict, total=False):
     """Where a run's data came from."""
 
@@ -172,7 +165,6 @@ class Origin(TypedDict, total=False):
     universe: str
 
 
-@with_config(_OPEN)
 class Benchmark(TypedDict):
     """The benchmark's value at each time in the run's `equity`, and the metrics of that series."""
 
@@ -181,7 +173,6 @@ class Benchmark(TypedDict):
     metrics: Metrics
 
 
-@with_config(_OPEN)
 class Drawn(TypedDict):
     """The times of a draw's first and last decision, and its symbols."""
 

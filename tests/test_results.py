@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -53,3 +54,14 @@ def test_the_frame_needs_no_metrics(runs):
 def test_a_notebook_shows_one_line():
     results = Results(runs=[run(), run(agent="b"), run(agent="b", epoch=2, status="error")])
     assert repr(results) == str(results) == "<Results of 1 scenario and 2 agents: 3 runs, 2 complete, 1 error>"
+
+
+def test_keys_of_a_later_release_are_kept_at_every_depth():
+    stored = json.loads(RELEASED.read_bytes())
+    run = next(run for run in stored["runs"] if run["orders"])
+    step = next(step for decision in run["decisions"] for step in decision["steps"])
+    parts = [stored, run, run["orders"][0], run["decisions"][0], step, run["data"], run["benchmark"]]
+    for part in parts:
+        part["later_key"] = 1
+
+    assert Results.model_validate(stored).to_json().count("later_key") == len(parts)

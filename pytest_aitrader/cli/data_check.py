@@ -4,20 +4,20 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date, tzinfo
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from pytest_aitrader.cli.data_options import add_reading_options
+from pytest_aitrader.cli.data_options import add_reading_options, fullest
 from pytest_aitrader.data.news import News
 from pytest_aitrader.data.prices import Bar, Prices
 from pytest_aitrader.data.readers import read_news, read_prices
 from pytest_aitrader.data.readers.columns import checked_columns
 from pytest_aitrader.data.readers.survey import survey
-from pytest_aitrader.data.readers.table import OtherFrequency
 from pytest_aitrader.exchange.window import all_actions
 from pytest_aitrader.markets import get_market
-from pytest_aitrader.markets.calendar import FREQUENCIES, Calendar, Frequency
+from pytest_aitrader.markets.calendar import Calendar, Frequency
 from pytest_aitrader.markets.market import Market
 from pytest_aitrader.report import terminal
 from pytest_aitrader.report.outline import Section
@@ -53,7 +53,8 @@ def run(arguments: Namespace) -> int:
     if found.sources["data"]:
         options = {"labels": arguments.labels, "adjusted": arguments.adjusted, "symbol": arguments.symbol, **shared}
         options["actions"] = found.sources["actions"] or None
-        frequency, prices = _prices(found.sources["data"], arguments.frequency, options)
+        read = partial(read_prices, found.sources["data"], lenient=True, **options)
+        frequency, prices = fullest(lambda each: read(frequency=each), arguments.frequency)
         sections += _price_sections(prices, market, frequency, arguments.adjusted)
     if found.sources["news"]:
         news = read_news(found.sources["news"], symbols=prices.bars.keys(), **shared)
@@ -69,19 +70,6 @@ def run(arguments: Namespace) -> int:
     sections.append(Section(title, notes=list(dict.fromkeys(faults))))
     print(*terminal.lines(sections if arguments.all else list(map(_shortened, sections))), sep="\n")
     return int(bool(faults))
-
-
-def _prices(sources: object, frequency: Frequency | None, options: dict[str, Any]) -> tuple[Frequency, Prices]:
-    """The bars of the frequency that has the most symbols."""
-    found, mismatches = [], []
-    for each in [frequency] if frequency else FREQUENCIES:
-        try:
-            found.append((each, read_prices(sources, frequency=each, lenient=True, **options)))
-        except OtherFrequency as mismatch:
-            mismatches.append(mismatch)
-    if not found:
-        raise mismatches[0]
-    return max(found, key=lambda pair: len(pair[1].bars))
 
 
 def _price_sections(prices: Prices, market: Market, frequency: Frequency, adjusted: object) -> Iterator[Section]:

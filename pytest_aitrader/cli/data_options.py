@@ -1,9 +1,12 @@
 """The options that say how to read data files, for `aitrader new` and `aitrader data check`."""
 
 from argparse import Action, ArgumentParser, Namespace
+from collections.abc import Callable
 from typing import Any
 
-from pytest_aitrader.markets.calendar import FREQUENCIES
+from pytest_aitrader.data.prices import Prices
+from pytest_aitrader.data.readers.table import OtherFrequency
+from pytest_aitrader.markets.calendar import FREQUENCIES, Frequency
 
 MANY: dict[str, Any] = {"nargs": "+", "action": "extend"}
 
@@ -28,6 +31,19 @@ def add_reading_options(parser: ArgumentParser) -> None:
         action=_Columns,
         help="such as close=Last, or by position: close=4",
     )
+
+
+def fullest(read: Callable[[Frequency], Prices], frequency: Frequency | None) -> tuple[Frequency, Prices]:
+    """The bars of `frequency`, or else of the one that has the most symbols. A folder may have both."""
+    found, mismatches = {}, []
+    for each in [frequency] if frequency else FREQUENCIES:
+        try:
+            found[each] = read(each)
+        except OtherFrequency as mismatch:
+            mismatches.append(mismatch)
+    if not found:
+        raise mismatches[0]
+    return max(found.items(), key=lambda pair: len(pair[1].bars))
 
 
 class _Columns(Action):

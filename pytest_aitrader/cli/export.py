@@ -28,8 +28,6 @@ def run(arguments: Namespace) -> int:
     if not any(outputs):
         raise AitraderError("Name what to write: --csv PATH, --latex PATH or --chats PATH.")
     refuse_overwrite(outputs, [arguments.results])
-    if folder := next((path for path in outputs if path and path.is_dir()), None):
-        raise AitraderError(f"{folder} is a folder. Name a file to write.")
     results = Results.load(arguments.results)
     if not results.runs:
         raise AitraderError(f"{arguments.results} holds no run. Write it again with pytest --aitrader-json PATH.")

@@ -10,16 +10,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from pytest_aitrader.cli.data_options import MANY, add_reading_options
+from pytest_aitrader.cli.data_options import MANY, add_reading_options, fullest
 from pytest_aitrader.data import feeds
 from pytest_aitrader.data.access import Access
 from pytest_aitrader.data.readers import read_news
-from pytest_aitrader.data.readers.table import OtherFrequency
 from pytest_aitrader.errors import AitraderError
 from pytest_aitrader.exchange.timeline import spans_of
 from pytest_aitrader.exchange.window import Window
 from pytest_aitrader.markets import get_market
-from pytest_aitrader.markets.calendar import FREQUENCIES, HOUR
+from pytest_aitrader.markets.calendar import HOUR
 from pytest_aitrader.scenario import Scenario
 from pytest_aitrader.scenario.loading import load_prices, load_window, universe_of
 from pytest_aitrader.storage import write_atomically
@@ -125,19 +124,13 @@ def _news_files(given: dict[str, Any]) -> list[str]:
 
 
 def _inferred(given: dict[str, Any]) -> dict[str, Any]:
-    """`given`, with the frequency and the window that the data has. A folder may have both frequencies."""
-    found, mismatches = [], []
-    for frequency in [given["frequency"]] if "frequency" in given else FREQUENCIES:
-        scenario = _scenario({**given, "frequency": frequency, "start": None, "end": None, "last": 1})
-        try:
-            prices = load_prices(scenario, _no_feeds())[0]
-        except OtherFrequency as mismatch:
-            mismatches.append(mismatch)
-        else:
-            found.append((scenario, prices))
-    if not found:
-        raise mismatches[0]
-    scenario, prices = max(found, key=lambda each: len(each[1].bars))
+    """`given`, with the frequency and the window that the data has."""
+
+    def declared(frequency: str) -> Scenario:
+        return _scenario({**given, "frequency": frequency, "start": None, "end": None, "last": 1})
+
+    frequency, prices = fullest(lambda each: load_prices(declared(each), _no_feeds())[0], given.get("frequency"))
+    scenario = declared(frequency)
     inferred: dict[str, Any] = {"frequency": scenario.frequency}
     if "last" not in given:
         series = [spans_of(prices, universe_of(scenario, prices))]

@@ -8,9 +8,11 @@ from pytest_aitrader.storage import is_same_file
 
 
 def refuse_overwrite(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> None:
-    """Raise if one of `outputs` is an input, or another output."""
+    """Raise if one of `outputs` is a folder, an input, or another output."""
     taken = list(inputs)
     for output in filter(None, outputs):
+        if output.is_dir():
+            raise AitraderError(f"{output} is a folder. Name a file to write.")
         for path in taken:
             if is_same_file(output, path):
                 raise AitraderError(f"Writing {output} would overwrite {path}. Choose another path.")

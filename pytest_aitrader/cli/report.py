@@ -6,7 +6,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pytest_aitrader.cli.outputs import refuse_overwrite
-from pytest_aitrader.errors import AitraderError
 from pytest_aitrader.report import markdown, terminal
 from pytest_aitrader.report.html import write_report
 from pytest_aitrader.report.public import Names, public_copy
@@ -28,8 +27,6 @@ def run(arguments: Namespace) -> int:
     """Write each output that is named, or else print the leaderboards. It judges nothing, so the exit status is 0."""
     outputs = [arguments.html, arguments.markdown, arguments.json]
     refuse_overwrite(outputs, [arguments.results])
-    if folder := next((path for path in outputs if path and path.is_dir()), None):
-        raise AitraderError(f"{folder} is a folder. Name a file to write.")
     results = Results.load(arguments.results)
     if arguments.public:
         for name, stand_in in Names(results).replaced.items():

@@ -13,6 +13,8 @@ Frequency = Literal["1d", "1h"]
 FREQUENCIES: tuple[Frequency, ...] = ("1d", "1h")
 HOUR = timedelta(hours=1)
 DAY = timedelta(days=1)
+# In English, whatever the locale.
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 ALL_DAY = ((time(0), time(0)),)
 
 

@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 from pytest_aitrader.data.news import Article
 from pytest_aitrader.errors import AitraderError
-from pytest_aitrader.markets.calendar import Frequency, Span
+from pytest_aitrader.markets.calendar import WEEKDAYS, Frequency, Span
 from pytest_aitrader.markets.market import Market
 from pytest_aitrader.probes import backdrop
 from pytest_aitrader.probes.chance import HISTORY, Chance, draw_spans
 from pytest_aitrader.probes.truth import PLAIN, Company, Planted
 
 LARGEST_MOVE = 0.5
-_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
 class Move(NamedTuple):
@@ -50,7 +49,7 @@ class Stage(Chance):
 
     def weekday(self, decision: int) -> str:
         """The day of a decision, such as "Tuesday"."""
-        return _WEEKDAYS[self._span(decision).start.weekday()]
+        return WEEKDAYS[self._span(decision).start.weekday()]
 
     def publish(
         self,

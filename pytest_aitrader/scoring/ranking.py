@@ -8,12 +8,10 @@ two agents are compared by the paired t-test.
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from operator import attrgetter
 from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
-from toolz import groupby
 
 from pytest_aitrader.results import Run
 from pytest_aitrader.scoring.marks import Mark, marks_of, metric_marks
@@ -79,11 +77,6 @@ def rank(runs: Iterable[Run], metric: str | None = None) -> Ranking:
     With a `metric`, whose higher values must be better, each window or draw is one question, marked by that metric.
     """
     return rank_marks(list(metric_marks(runs, metric)) if metric else marks_of(runs))
-
-
-def rank_markets(runs: Iterable[Run]) -> dict[str, Ranking]:
-    """A ranking for each market."""
-    return {market: rank(own) for market, own in groupby(attrgetter("market"), runs).items()}
 
 
 def rank_marks(marks: Sequence[Mark]) -> Ranking:

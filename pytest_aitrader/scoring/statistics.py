@@ -49,10 +49,7 @@ class Difference:
     @cached_property
     def interval(self) -> tuple[float, float] | None:
         """The one-sided 95% bounds of the true gain."""
-        if self.noise is None:
-            return None
-        reach = float(stdtrit(self._freedom, ONE_SIDED_CONFIDENCE)) * self._error if self.noise else 0.0
-        return self.gain - reach, self.gain + reach
+        return None if self.noise is None else (self.gain - self._reach(1), self.gain + self._reach(1))
 
     @property
     def p(self) -> float | None:
@@ -61,11 +58,7 @@ class Difference:
 
     def rules_out(self, margin: float, share: float = 1.0) -> bool:
         """Whether a drop of more than `margin` is ruled out, with `share` of the usual chance of being wrong."""
-        if self.noise is None:
-            return False
-        confidence = 1 - (1 - ONE_SIDED_CONFIDENCE) * share
-        reach = float(stdtrit(self._freedom, confidence)) * self._error if self.noise else 0.0
-        return self.gain - reach >= -margin - _ROUNDING
+        return self.noise is not None and self.gain - self._reach(share) >= -margin - _ROUNDING
 
     def epochs_to_settle(self, margin: float, threshold: float) -> int | None:
         """The epochs a side that give an 80% chance of either verdict, if the gain and the spread stay as they are."""
@@ -80,6 +73,10 @@ class Difference:
             if room > _ROUNDING
         ]
         return max(math.ceil(min(needs)), min(part.epochs for part in self.noise) + 1) if needs else None
+
+    def _reach(self, share: float) -> float:
+        confidence = 1 - (1 - ONE_SIDED_CONFIDENCE) * share
+        return float(stdtrit(self._freedom, confidence)) * self._error if self.noise else 0.0
 
     @cached_property
     def _error(self) -> float:

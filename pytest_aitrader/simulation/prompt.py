@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from pytest_aitrader.markets.calendar import WEEKDAYS
 from pytest_aitrader.markets.order_kinds import KINDS
 from pytest_aitrader.markets.rulebook import spelled
 from pytest_aitrader.tools.gateway import Json, Snapshot
@@ -21,8 +22,6 @@ You may also leave the account as it is.
 {LAST_STEP}"""
 # Given only figures, a small model recites its instructions.
 ASK = "Decide what to buy or sell now, if anything."
-
-_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
 @dataclass(frozen=True)
@@ -81,7 +80,7 @@ def _account(state: Snapshot) -> list[str]:
         for symbol, held in state.positions.items()
     ]
     return [
-        f"Time: {state.now.isoformat(timespec='seconds')} ({_WEEKDAYS[state.now.weekday()]})",
+        f"Time: {state.now.isoformat(timespec='seconds')} ({WEEKDAYS[state.now.weekday()]})",
         f"Cash: {state.cash:.2f} {state.currency}"
         + ("" if state.free_cash in (None, state.cash) else f" ({state.free_cash:.2f} free to spend)"),
         f"Account value: {state.value:.2f} {state.currency}",

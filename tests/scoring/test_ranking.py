@@ -6,7 +6,7 @@ from scipy import stats
 
 from pytest_aitrader.results import Run
 from pytest_aitrader.scoring.marks import Mark
-from pytest_aitrader.scoring.ranking import rank, rank_markets, rank_marks
+from pytest_aitrader.scoring.ranking import rank, rank_marks
 
 START = datetime(2027, 1, 1, tzinfo=UTC)
 
@@ -113,8 +113,8 @@ def test_more_epochs_or_a_twin_scenario_add_no_certainty():
 
 def test_a_wild_market_counts_no_more_than_a_calm_one():
     market, noise = up_then_down(np.random.RandomState(6)), np.random.RandomState(7).normal(0.001, 0.002, 90)
-    by_market = rank_markets([trader("a", market, noise), trader("a", 4 * market, 4 * noise, where="crypto")])
-    assert by_market["crypto"].of("a").score == pytest.approx(by_market["us"].of("a").score)
+    calm, wild = (rank([trader("a", size * market, size * noise)]) for size in (1, 4))
+    assert wild.of("a").score == pytest.approx(calm.of("a").score)
 
 
 def test_a_failed_run_is_left_out_unless_it_is_on_the_wall_clock():

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Literal
 from zoneinfo import ZoneInfo
 
+from toolz import groupby
+
 from pytest_aitrader.data.bulk import collector_paused
 from pytest_aitrader.data.prices import Action, Bar, Prices
 from pytest_aitrader.data.readers.actions import Listed, listed_actions, merged
@@ -156,10 +158,7 @@ def _reconciled(
 
 
 def _by_symbol(listed: Iterable[Listed]) -> dict[str, list[Listed]]:
-    groups: dict[str, list[Listed]] = {}
-    for each in listed:
-        groups.setdefault(each.action.symbol, []).append(each)
-    return groups
+    return dict(groupby(lambda each: each.action.symbol, listed))
 
 
 def _unpaid(listed: Sequence[Listed], adjusted: Mapping[str, Adjustment]) -> list[str]:

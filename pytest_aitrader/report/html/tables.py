@@ -181,12 +181,9 @@ def _agent(row: Row) -> Json:
 
 
 def _figure(metric: str, figure: Estimate | None) -> Json:
-    if figure is None or figure.mean is None:
-        return {"text": _NO_FIGURE, "sort": None}
-    if metric in _WHOLE:
-        return {"text": shown(metric, round(figure.mean)), "sort": figure.mean}
-    interval = f"±{shown(metric, figure.half_width)}" if figure.half_width else ""
-    return {"text": shown(metric, figure.mean), "interval": interval, "sort": figure.mean}
+    if figure and figure.mean is not None and metric in _WHOLE:
+        return _cell(Cell(shown(metric, round(figure.mean)), figure.mean))
+    return _cell(Cell.of(metric, figure or Estimate()))
 
 
 def _cell(cell: Cell) -> Json:

@@ -10,10 +10,10 @@ from pytest_aitrader.data.feeds.fetch import get_json
 from pytest_aitrader.data.feeds.query import FeedError, Query
 from pytest_aitrader.data.prices import Action, Bar, Prices
 from pytest_aitrader.markets.calendar import DAY, Calendar
+from pytest_aitrader.markets.cn import is_fund
 
 _SYMBOL = re.compile(r"[0-9]{6}\.(SH|SZ|BJ)")
 _INDEX = re.compile(r"000...\.SH|399...\.SZ|899...\.BJ")
-_FUND = re.compile(r"5.....\.SH|1[5-8]....\.SZ")
 _NO_RECORDS = 9201
 
 
@@ -24,7 +24,7 @@ def is_symbol(symbol: str) -> bool:
 
 def is_stock(symbol: str) -> bool:
     """Whether `symbol` is a company's share, not an index or a fund."""
-    return is_symbol(symbol) and not _INDEX.fullmatch(symbol) and not _FUND.fullmatch(symbol)
+    return is_symbol(symbol) and not _INDEX.fullmatch(symbol) and not is_fund(symbol)
 
 
 def number(value: Any) -> float:
@@ -38,7 +38,7 @@ def number(value: Any) -> float:
 def to_prices(query: Query, symbol: str, rows: Iterable[Sequence[Any]], lot: int) -> Prices:
     """An A-share's bars, with its actions."""
     bars = bars_in(query, rows, lot)
-    if _FUND.fullmatch(symbol):
+    if is_fund(symbol):
         warning = f"The payouts and splits of the fund {symbol} are not known. Each will read as a loss."
         return Prices({symbol: bars}, lists_actions=True, warnings=(warning,))
     return Prices({symbol: bars}, _actions(symbol) if bars and is_stock(symbol) else (), lists_actions=True)
