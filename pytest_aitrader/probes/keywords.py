@@ -82,7 +82,9 @@ class Reader:
 
 async def _new_items(desk: Desk) -> list[Json]:
     """Of the newest articles, those from after the last bar's open. Prices have answered the older ones."""
-    label = (await desk.get_prices(next(iter(desk.prices)), 1))["bars"][-1]["time"]
+    if not (bars := (await desk.get_prices(next(iter(desk.prices)), 1))["bars"]):
+        return []
+    label = bars[-1]["time"]
     since = (
         datetime.fromisoformat(label)
         if "T" in label

@@ -140,6 +140,11 @@ def test_models_and_agents_run_side_by_side(week, model_server, tmp_path):
     assert (tmp_path / results.runs[0].log).is_file()
 
 
+def test_the_solver_stays_in_cash_on_prices_without_a_past(week, tmp_path):
+    (run,) = evaluate(week(), agents=["solver"], root=tmp_path).runs
+    assert (run.status, run.orders) == ("complete", [])
+
+
 def test_a_model_can_be_a_dict(week, model_server, tmp_path):
     (run,) = evaluate(
         week(), models={"model": model_server.name, "label": "cold", "temperature": 0.1}, root=tmp_path
