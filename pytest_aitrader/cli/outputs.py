@@ -12,7 +12,7 @@ def refuse_overwrite(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> 
     taken = list(inputs)
     for output in filter(None, outputs):
         if output.is_dir():
-            raise AitraderError(f"{output} is a folder. Name a file to write.")
+            raise AitraderError(f"Cannot write {output}: it is a folder. Name a file.")
         for path in taken:
             if is_same_file(output, path):
                 raise AitraderError(f"Writing {output} would overwrite {path}. Choose another path.")
