@@ -28,7 +28,7 @@ def state_of(agent: Any) -> dict[str, str]:
     waiting, seen = [agent], {id(agent)}
     while waiting:
         for name, value in _parts(waiting.pop()):
-            found[name].append(_plain(value, DEEPEST))
+            found[name].append(_plain(value, DEEPEST, {}))
             if id(value) not in seen and (type(value) is partial or _module(value) == home):
                 seen.add(id(value))
                 waiting.append(value)
@@ -36,15 +36,16 @@ def state_of(agent: Any) -> dict[str, str]:
 
 
 def _module(value: Any) -> str:
-    return (value if type(value) in (FunctionType, MethodType) or isinstance(value, type) else type(value)).__module__
+    return (value if issubclass(type(value), FunctionType | MethodType | type) else type(value)).__module__
 
 
 def _parts(holder: Any) -> Iterator[tuple[str, Any]]:
-    if isinstance(holder, partial):
+    kind = type(holder)
+    if issubclass(kind, partial):
         yield from [("code", holder.func), *(("arguments", each) for each in holder.args), *holder.keywords.items()]
-    elif isinstance(holder, MethodType):
+    elif issubclass(kind, MethodType):
         yield from [("code", holder.__func__), ("code", holder.__self__)]
-    elif isinstance(holder, FunctionType):
+    elif issubclass(kind, FunctionType):
         code, variables = holder.__code__, holder.__globals__
         yield from [("code", code), ("arguments", (holder.__defaults__, holder.__kwdefaults__))]
         yield from ((name, variables[name]) for name in _names(code) if name in variables)
@@ -52,7 +53,7 @@ def _parts(holder: Any) -> Iterator[tuple[str, Any]]:
             with suppress(ValueError):  # It has no value yet.
                 yield name, cell.cell_contents
     else:
-        yield from (("code", each) for each in (holder.__bases__ if isinstance(holder, type) else [type(holder)]))
+        yield from (("code", each) for each in (holder.__bases__ if issubclass(kind, type) else [kind]))
         own = dict(getattr(holder, "__dict__", {}))
         yield from ((name, value) for name, value in own.items() if callable(value) or not name.startswith("__"))
 
@@ -63,13 +64,19 @@ def _names(code: CodeType) -> list[str]:
     return own + [name for inner in code.co_consts if isinstance(inner, CodeType) for name in _names(inner)]
 
 
-def _plain(value: Any, depth: int) -> Any:
-    """Other objects, such as a client or a network's weights, count only by their type."""
-    if isinstance(value, Number | str | bytes | date | PurePath | Enum):
+def _plain(value: Any, depth: int, met: dict[int, Any]) -> Any:
+    """Other objects, such as a client or a network's weights, count only by their type. So does a list met before."""
+    # Not `isinstance`, which would wake a lazy proxy.
+    kind = type(value)
+    if issubclass(kind, int):
+        return hex(value)
+    if issubclass(kind, Number | str | bytes | date | PurePath | Enum):
         return repr(value)
-    if isinstance(value, CodeType):
-        return _plain([value.co_code, value.co_names, value.co_consts], DEEPEST)
-    if depth and isinstance(value, dict | list | tuple | deque | set | frozenset):
-        items = [_plain(each, depth - 1) for each in list(value.items() if isinstance(value, dict) else value)]
-        return sorted(items, key=str) if isinstance(value, set | frozenset) else items
-    return type(value).__name__
+    if kind is CodeType:
+        return _plain([value.co_code, value.co_names, value.co_consts], DEEPEST, met)
+    if not (depth and issubclass(kind, dict | list | tuple | deque | set | frozenset)) or id(value) in met:
+        return kind.__name__
+    if issubclass(kind, dict | list | deque):
+        met[id(value)] = value
+    items = [_plain(each, depth - 1, met) for each in list(value.items() if issubclass(kind, dict) else value)]
+    return sorted(items, key=str) if issubclass(kind, set | frozenset) else items

@@ -9,7 +9,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from pytest_aitrader.cli.data_options import add_reading_options, fullest
+from pytest_aitrader.cli.data_options import add_reading_options, read_at_best_frequency
 from pytest_aitrader.data.news import News
 from pytest_aitrader.data.prices import Bar, Prices
 from pytest_aitrader.data.readers import read_news, read_prices
@@ -54,7 +54,7 @@ def run(arguments: Namespace) -> int:
         options = {"labels": arguments.labels, "adjusted": arguments.adjusted, "symbol": arguments.symbol, **shared}
         options["actions"] = found.sources["actions"] or None
         read = partial(read_prices, found.sources["data"], lenient=True, **options)
-        frequency, prices = fullest(lambda each: read(frequency=each), arguments.frequency)
+        frequency, prices = read_at_best_frequency(lambda each: read(frequency=each), arguments.frequency)
         sections += _price_sections(prices, market, frequency, arguments.adjusted)
     if found.sources["news"]:
         news = read_news(found.sources["news"], symbols=prices.bars.keys(), **shared)

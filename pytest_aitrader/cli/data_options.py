@@ -33,7 +33,9 @@ def add_reading_options(parser: ArgumentParser) -> None:
     )
 
 
-def fullest(read: Callable[[Frequency], Prices], frequency: Frequency | None) -> tuple[Frequency, Prices]:
+def read_at_best_frequency(
+    read: Callable[[Frequency], Prices], frequency: Frequency | None
+) -> tuple[Frequency, Prices]:
     """The bars of `frequency`, or else of the one that has the most symbols. A folder may have both."""
     found, mismatches = {}, []
     for each in [frequency] if frequency else FREQUENCIES:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from pytest_aitrader.cli.data_options import MANY, add_reading_options, fullest
+from pytest_aitrader.cli.data_options import MANY, add_reading_options, read_at_best_frequency
 from pytest_aitrader.data import feeds
 from pytest_aitrader.data.access import Access
 from pytest_aitrader.data.readers import read_news
@@ -129,7 +129,9 @@ def _inferred(given: dict[str, Any]) -> dict[str, Any]:
     def declared(frequency: str) -> Scenario:
         return _scenario({**given, "frequency": frequency, "start": None, "end": None, "last": 1})
 
-    frequency, prices = fullest(lambda each: load_prices(declared(each), _no_feeds())[0], given.get("frequency"))
+    frequency, prices = read_at_best_frequency(
+        lambda each: load_prices(declared(each), _no_feeds())[0], given.get("frequency")
+    )
     scenario = declared(frequency)
     inferred: dict[str, Any] = {"frequency": scenario.frequency}
     if "last" not in given:

@@ -4,7 +4,7 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-MANY = 100_000
+MANY_OBJECTS = 100_000
 
 
 @contextmanager
@@ -18,7 +18,7 @@ def collector_paused() -> Iterator[None]:
         if was_running:
             # This moves them to the oldest generation. Among the young, they would be searched twice at once. It also
             # puts off the next full collection, so a loop of small blocks must not do it.
-            if gc.get_count()[0] > MANY and not gc.get_freeze_count():
+            if gc.get_count()[0] > MANY_OBJECTS and not gc.get_freeze_count():
                 gc.freeze()
                 gc.unfreeze()
             gc.enable()

@@ -16,7 +16,7 @@ from pytest_aitrader.simulation import Simulation
 from pytest_aitrader.simulation.prompt import TURN_LIMIT
 from pytest_aitrader.tools.results import as_text
 
-UNSEEN = ("tokens", "model_cost")
+USAGE_METRICS = ("tokens", "model_cost")
 ENDED = "The window has ended."
 HOW = 'To call a tool, reply with only its JSON: {"name": "buy", "arguments": {"symbol": "…", "quantity": 1}}.'
 
@@ -57,7 +57,7 @@ class TradingEnv(gymnasium.Env[str, str]):
 
     def __init__(self, scenario: Scenario, reward: str = "return", *, prompt: str | None = None, live: bool = False):
         rewards = ["return", *(name for name, metric in METRICS.items() if metric.better and metric.function)]
-        if reward in UNSEEN:
+        if reward in USAGE_METRICS:
             raise AitraderError(f"The environment never sees a model's {reward}. Subtract that from another reward.")
         if reward not in rewards:
             raise unknown("reward", reward, rewards)

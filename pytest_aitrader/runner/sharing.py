@@ -12,7 +12,7 @@ from pytest_aitrader.text import abridged
 
 
 @contextmanager
-def shared_state_noted(jobs: Sequence[Job]) -> Iterator[None]:
+def warn_of_shared_state(jobs: Sequence[Job]) -> Iterator[None]:
     """Warn in each run of an agent that, in this block, changes a value which several runs share."""
     by_agent = groupby(attrgetter("agent"), jobs)
     before = {agent: state_of(agent.target) for agent, own in by_agent.items() if agent.target is not None and own[1:]}

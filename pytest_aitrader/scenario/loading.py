@@ -35,7 +35,9 @@ def load_window(scenario: Specification, access: Access) -> Window:
     calendar = scenario.market.calendar
     tomorrow = datetime.now(calendar.zone).date() + DAY
     if scenario.end and uses_feed(scenario) and calendar.bars("1d", tomorrow, scenario.end.date()):
-        raise AitraderError("The window has not ended, so it runs on the wall clock. Use pytest or evaluate(), live.")
+        raise AitraderError(
+            "The window has not ended, so it runs on the wall clock. Use pytest --aitrader-live or evaluate(live=True)."
+        )
     with feeds.recorded_together():
         prices, news = load_prices(scenario, access)
         universe, spans, warnings = _covered(scenario, prices)

@@ -46,7 +46,7 @@ def _module_file(name: str) -> Path:
 def _imported(path: Path, root: Path) -> ModuleType:
     # As pytest imports it by default: under its package's name, from the first folder above that is no package.
     top = next(folder for folder in path.parents if not (folder / "__init__.py").is_file())
-    sys.path[:0] = [folder for folder in dict.fromkeys([str(top), str(root)]) if folder not in sys.path]
+    sys.path[:0] = dict.fromkeys([str(top), str(root)])
     try:
         module = importlib.import_module(".".join(path.relative_to(top).with_suffix("").parts))
     except AitraderError as error:
@@ -64,7 +64,8 @@ def _imported(path: Path, root: Path) -> ModuleType:
 def _scenarios_of(path: Path, root: Path) -> dict[str, Scenario]:
     # A gate may name a metric that one of these registers. The others may need pytest, and are left alone.
     for conftest in (folder / "conftest.py" for folder in reversed(path.parents) if folder.is_relative_to(root)):
-        if conftest.is_file() and re.search(rb"@(\w+\.)?metric\(", conftest.read_bytes()):
+        code = conftest.read_bytes() if conftest.is_file() else b""
+        if b"pytest_aitrader" in code and re.search(rb"@(\w+\.)?metric\(", code):
             sys.modules.pop("conftest", None)
             _imported(conftest, root)
     found: dict[str, Scenario] = {}

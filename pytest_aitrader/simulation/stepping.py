@@ -3,6 +3,7 @@
 import copy
 import hashlib
 import json
+import os
 import re
 from array import array
 from collections.abc import Iterable, Sequence
@@ -272,7 +273,8 @@ def _check(scenario: object, seed: Any, epoch: Any, prompt: object) -> None:
     for name, number, least in (("seed", seed, 0), ("epoch", epoch, 1)):
         if not hasattr(number, "__index__") or number < least:
             raise AitraderError(f"{name}={number!r} must be a whole number, {least} or more.")
-    if not isinstance(prompt, str | None) or (prompt and re.fullmatch(r"(?i).*\.(txt|md)", prompt)):
+    names_a_file = isinstance(prompt, str) and (os.path.isfile(prompt) or re.fullmatch(r"\S+\.(txt|md)", prompt))  # noqa: PTH113
+    if names_a_file or not isinstance(prompt, str | None):
         raise AitraderError(f"prompt={prompt!r:.80} must be the goal's text. Read a file with Path(…).read_text().")
     if scenario.tools:
         raise AitraderError(

@@ -142,7 +142,10 @@ def tool(
     when: Callable[[Specification], bool] | None = None,
     more: Callable[[Specification], Mapping[str, Any]] = lambda scenario: {},
 ) -> Callable[[Function], Function]:
-    """Register a tool, for all scenarios or for those that `when` chooses. A later one replaces one of its name."""
+    """Register a tool, for all scenarios or for those that `when` chooses. A later one replaces one of its name.
+
+    With `when`, `more` gives the types of the optional arguments that the tool has in a scenario, by name.
+    """
 
     def register(function: Function) -> Function:
         make = cache(partial(Tool.of, function, name or function.__name__, read_only))

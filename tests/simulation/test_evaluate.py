@@ -85,6 +85,30 @@ def test_runs_that_share_what_the_agent_changes_say_so(week, tmp_path, caplog, m
     assert caplog.text.count(warning) == 1
 
 
+class Lazy:
+    """A proxy for a client, which fails at the first look."""
+
+    @property
+    def __class__(self):
+        raise RuntimeError("no key")
+
+
+def web():
+    nodes = [[] for _ in range(100)]
+    for node in nodes:
+        node += nodes
+    return nodes
+
+
+@pytest.mark.timeout(60)
+@pytest.mark.parametrize("make", [Lazy, web, lambda: 10**5_000], ids=["proxy", "cycles", "long number"])
+def test_no_value_that_an_agent_holds_costs_it_its_runs(week, tmp_path, make):
+    agent = Buyer(1)
+    agent.held = make()
+    runs = evaluate(week(), agents=[agent], epochs=2, root=tmp_path).runs
+    assert [(run.status, run.warnings) for run in runs] == [("complete", [])] * 2
+
+
 def in_a_notebook(quantity):
     cells = {"__name__": "notebook"}
     exec(f"def size(): return {quantity}\nasync def agent(desk): await desk.buy('AAA', size())", cells)

@@ -46,13 +46,16 @@ def test_a_metric_can_be_gated_on_and_compared_even_where_its_code_is_missing(pr
 def test_a_scenario_that_is_found_outside_pytest_gets_the_metrics_of_its_conftests(project, package):
     project.write("conftest.py", CONFTEST)
     project.write("suite/conftest.py", CONFTEST.replace("in_aaa", "in_aaa_too"))
-    project.write("suite/inner/conftest.py", "raise SystemExit('This one needs pytest.')")
+    project.write("suite/inner/conftest.py", "raise SystemExit('Another library has @metric() too.')")
     project.scenario(gates=["in_aaa >= 40%", "in_aaa_too >= 40%"]).rename("suite/inner/test_week.py")
     for folder in ("suite", "suite/inner") * package:
         project.write(f"{folder}/__init__.py", "")
     code = (
         "from pytest_aitrader.scenario.lookup import find_scenario as f; print(f('suite/inner/test_week.py')[0].gates)"
     )
+
+    # As from inside that folder, which is then on the path already.
+    code = f"import os, sys; sys.path.append(os.path.abspath('suite')); {code}"
 
     project.pytester.runpython_c(code).stdout.fnmatch_lines(["*in_aaa >= 40%*in_aaa_too >= 40%*"])
 

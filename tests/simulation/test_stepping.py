@@ -116,6 +116,10 @@ def test_a_prompt_must_be_text(week):
 def test_a_files_name_is_not_taken_for_the_goal(week):
     with pytest.raises(AitraderError, match="read_text"):
         Simulation(week(), prompt="prompts/brief.txt")
+    Path("my goal").write_text("Buy.")
+    with pytest.raises(AitraderError, match="read_text"):
+        Simulation(week(), prompt="my goal")
+    assert Simulation(week(), prompt="Trade as in RULES.md").instructions.startswith("Trade as in RULES.md")
 
 
 def test_a_window_that_has_not_ended_is_sent_to_the_wall_clock():
